@@ -8,8 +8,8 @@
  *
  * @module
  */
-import { basename, delimiter, dirname, extname, isAbsolute, join, posix, relative, resolve } from "node:path";
-import { parseArgs } from "node:util";
+const { basename, delimiter, dirname, extname, isAbsolute, join, posix, relative, resolve } = await import("node:path");
+const { parseArgs } = await import("node:util");
 
 // Contents
 //
@@ -785,18 +785,23 @@ function contents(modules: Module[]): string {
   return ["// Contents", "//", ...lines].join("\n");
 }
 
-/** One statement for each of the runtime's modules, with every name that anything takes from it. */
+/**
+ * What the modules take from the runtime, with each name once. Values come by `await import`,
+ * because Deno 2.9 loads a file twice if it has an `import` statement, which slows every start.
+ */
 function runtimeImports(modules: Module[]): string[] {
   const imports = modules.flatMap((module) => module.imports)
     .filter(({ from }) => from.startsWith("node:"));
-  return [...Map.groupBy(imports, ({ from }) => from)].map(([from, uses]) => {
+  return [...Map.groupBy(imports, ({ from }) => from)].flatMap(([from, uses]) => {
     const names = [...new Set(uses.flatMap(({ names }) => names))].sort();
-    // An import of types alone must not load the module, which costs time at every start.
-    return names.every((name) => name.startsWith("type "))
-      ? `import type { ${
-        names.map((name) => name.slice("type ".length)).join(", ")
-      } } from "${from}";`
-      : `import { ${names.join(", ")} } from "${from}";`;
+    const { types, values } = Object.groupBy(
+      names,
+      (name) => name.startsWith("type ") ? "types" : "values",
+    );
+    return [
+      types && `import type { ${types.join(", ").replaceAll("type ", "")} } from "${from}";`,
+      values && `const { ${values.join(", ")} } = await import("${from}");`,
+    ].filter((line) => line !== undefined);
   }).sort();
 }
 
@@ -1148,9 +1153,9 @@ function endOfJsonText(text: string, start: number): number {
 /** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
 function countKeys(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = Array.isArray(value) ? 0 : members.length;
-  for (const member of members) keys += countKeys(member);
+  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
+  let keys = 0;
+  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
   return keys;
 }
 
@@ -1238,7 +1243,8 @@ function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
-const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
+// deno-lint-ignore no-control-regex
+const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 
 /** Users' text on one line, so that it can neither steer a terminal nor forge a line of output. */
 function oneLine(text: string): string {
@@ -1248,15 +1254,15 @@ function oneLine(text: string): string {
 /** Each line made safe, and ended with a line break. */
 function linesOf(text: string | readonly string[]): string {
   const lines = typeof text === "string" ? [text] : text;
-  return lines.map((line) => oneLine(line) + "\n").join("");
+  return [...lines.map(oneLine), ""].join("\n");
 }
 
-/** Judges each distinct text once. A file repeats the same few names and phrases in every row. */
-function onceForEach<T>(judge: (text: string) => T): (text: string) => T {
-  const judged = new Map<string, T>();
-  return (text) => {
-    if (!judged.has(text)) judged.set(text, judge(text));
-    return judged.get(text) as T;
+/** Judges each distinct value once. A file repeats the same few names and phrases in every row. */
+function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Value) => T {
+  const judged = new Map<Value, T>();
+  return (value) => {
+    if (!judged.has(value)) judged.set(value, judge(value));
+    return judged.get(value) as T;
   };
 }
 
@@ -1362,7 +1368,8 @@ function writeFiles(
       staged.push({ path, temporary });
       if (typeof content === "string") writeText(file, content);
       else writeBytes(file, content);
-      file.syncDataSync();
+      // A document can be made again from the records, so only the other files wait for the disk.
+      if (!/\.(?:html|md|txt)$/.test(path)) file.syncDataSync();
     }
     for (const { path, temporary } of staged) {
       current = path;

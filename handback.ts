@@ -20,8 +20,8 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
 /// <reference lib="dom.asynciterable" />
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { parseArgs } from "node:util";
+const { basename, delimiter, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
+const { parseArgs } = await import("node:util");
 
 // Contents
 //
@@ -6516,9 +6516,9 @@ function endOfJsonText(text: string, start: number): number {
 /** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
 function countKeys(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = Array.isArray(value) ? 0 : members.length;
-  for (const member of members) keys += countKeys(member);
+  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
+  let keys = 0;
+  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
   return keys;
 }
 
@@ -6665,6 +6665,20 @@ function freeKeys(): RegExp {
   return /^(\$schema|notes?|x_.*)$/s;
 }
 
+/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
+function foldedWords(text: string): string[] {
+  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
+    .filter(Boolean).map(foldName);
+}
+
+/**
+ * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
+ * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
+ */
+function withPlainLetters(text: string): string {
+  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
+}
+
 // ── lib/schema.ts ────────────────────────────────────────────────────────────────────────────────
 // Writes JSON Schema. A format is described once: `schema` prints it, and its reader takes the known
 // keys from it, so that the two cannot drift apart.
@@ -6782,7 +6796,8 @@ function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
-const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
+// deno-lint-ignore no-control-regex
+const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 
 /** Users' text on one line, so that it can neither steer a terminal nor forge a line of output. */
 function oneLine(text: string): string {
@@ -6792,15 +6807,15 @@ function oneLine(text: string): string {
 /** Each line made safe, and ended with a line break. */
 function linesOf(text: string | readonly string[]): string {
   const lines = typeof text === "string" ? [text] : text;
-  return lines.map((line) => oneLine(line) + "\n").join("");
+  return [...lines.map(oneLine), ""].join("\n");
 }
 
-/** Judges each distinct text once. A file repeats the same few names and phrases in every row. */
-function onceForEach<T>(judge: (text: string) => T): (text: string) => T {
-  const judged = new Map<string, T>();
-  return (text) => {
-    if (!judged.has(text)) judged.set(text, judge(text));
-    return judged.get(text) as T;
+/** Judges each distinct value once. A file repeats the same few names and phrases in every row. */
+function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Value) => T {
+  const judged = new Map<Value, T>();
+  return (value) => {
+    if (!judged.has(value)) judged.set(value, judge(value));
+    return judged.get(value) as T;
   };
 }
 
@@ -6906,7 +6921,8 @@ function writeFiles(
       staged.push({ path, temporary });
       if (typeof content === "string") writeText(file, content);
       else writeBytes(file, content);
-      file.syncDataSync();
+      // A document can be made again from the records, so only the other files wait for the disk.
+      if (!/\.(?:html|md|txt)$/.test(path)) file.syncDataSync();
     }
     for (const { path, temporary } of staged) {
       current = path;

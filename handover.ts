@@ -16,8 +16,8 @@
  * @module
  */
 /// <reference lib="dom" />
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { parseArgs } from "node:util";
+const { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } = await import("node:path");
+const { parseArgs } = await import("node:util");
 
 // Contents
 //
@@ -2357,7 +2357,7 @@ const LEFT_OUT_BECAUSE = {
 /** A reply while it is being worked out. */
 interface Tally {
   questions: Questions;
-  bySystem: Map<string, [number, Question][]>;
+  itemsOf(system: string): [number, Question][];
   chosen: Map<number, Choice>;
   leftOut: Map<number, string>;
   errors: ReplyError[];
@@ -2369,15 +2369,16 @@ function answersOf(
   questions: Questions,
   outdated: Set<number> = new Set(),
 ): Reply {
-  const bySystem = Map.groupBy(questions.items, ([, { system }]) => system);
-  const tally: Tally = { questions, bySystem, chosen: new Map(), leftOut: new Map(), errors: [] };
+  const itemsOf = itemFinder(questions);
+  const tally: Tally = { questions, itemsOf, chosen: new Map(), leftOut: new Map(), errors: [] };
   for (const kind of SCOPE_KINDS) {
     takeChoices(choices.filter(({ scope }) => scope.kind === kind), tally);
   }
   for (const n of outdated) {
     if (tally.chosen.delete(n)) tally.leftOut.set(n, LEFT_OUT_BECAUSE.outdated);
   }
-  skipEndedSystems(tally);
+  const endings = endingsOf(tally);
+  skipEndedSystems(endings, tally);
 
   const reply: Reply = { given: {}, people: {}, words: {}, leftOut: [], errors: tally.errors };
   for (const [n, choice] of tally.chosen) {
@@ -2390,13 +2391,21 @@ function answersOf(
     const items = entries.map(([n]) => n).sort((a, b) => a - b);
     reply.leftOut.push({ items, why });
   }
-  noteConflicts(tally);
+  noteConflicts(endings, tally);
   return reply;
+}
+
+/** Most replies name no system and end none, so the items are grouped only when first asked for. */
+function itemFinder({ items }: Questions): Tally["itemsOf"] {
+  let bySystem: Map<string, [number, Question][]> | undefined;
+  return (name) => {
+    bySystem ??= Map.groupBy(items, ([, { system }]) => system);
+    return bySystem.get(name) ?? [];
+  };
 }
 
 /** Takes choices that are all equally specific, so two of them for one item are an error. */
 function takeChoices(choices: Choice[], tally: Tally): void {
-  const answered = new Set<number>();
   const said = new Set<string>();
   for (const choice of choices) {
     if (tally.errors.length >= MAX_REPLY_ERRORS) return;
@@ -2411,10 +2420,10 @@ function takeChoices(choices: Choice[], tally: Tally): void {
       : namedItems(choice, tally);
     for (const [n, item] of items) {
       if (tally.errors.length >= MAX_REPLY_ERRORS) return;
+      const isRepeat = tally.chosen.get(n)?.scope.kind === scope.kind;
       if (!fits(item, choice.word)) tally.errors.push(notOffered(n, item, choice.word));
-      else if (answered.has(n)) tally.errors.push(answeredTwice(n, item));
+      else if (isRepeat) tally.errors.push(answeredTwice(n, item));
       else tally.chosen.set(n, choice);
-      answered.add(n);
     }
   }
 }
@@ -2422,7 +2431,8 @@ function takeChoices(choices: Choice[], tally: Tally): void {
 /** The item's option that a word stands for. A card recommends nothing: only the owner knows how it went. */
 function optionFor(item: Question, word: string): Option | undefined {
   if (word === "recommended") return isCheck(item) ? undefined : optionsOf(item)[0];
-  return optionsOf(item).find((option) => word === STOP_USING ? isEnding(option) : option === word);
+  if (word === STOP_USING) return optionsOf(item).find(isEnding);
+  return offers(item, word) ? word : undefined;
 }
 
 function fits(item: Question, word: string): boolean {
@@ -2461,8 +2471,9 @@ function numberedItems(
     const toOwner = `Item ${first} has closed since that sheet was made, and needs no answer.`;
     errors.push({ code: "R01", message, toOwner });
   }
+  if (word !== "recommended") return found;
   const onSheet = found.filter(([, item]) => !isCheck(item));
-  return word === "recommended" && onSheet.length > 0 ? onSheet : found;
+  return onSheet.length > 0 ? onSheet : found;
 }
 
 function closedCard(n: number, why: string): ReplyError {
@@ -2475,14 +2486,14 @@ function closedCard(n: number, why: string): ReplyError {
 
 /** The undecided items that "all" or a system's name reaches with this word. */
 function namedItems({ scope, word }: Choice, tally: Tally): [number, Question][] {
-  const { questions, bySystem, leftOut, errors } = tally;
+  const { questions, itemsOf, leftOut, errors } = tally;
   if (scope.kind !== "system" && word !== "recommended") {
     const message = `"all" takes only "recommended", not ${excerpt(word)}`;
     const toOwner = `For ${excerpt(word)}, I need to know which systems or numbers you mean.`;
     errors.push({ code: "R02", message, toOwner });
     return [];
   }
-  const named = scope.kind === "system" ? bySystem.get(scope.name) ?? [] : [...questions.items];
+  const named = scope.kind === "system" ? itemsOf(scope.name) : [...questions.items];
   const offering = named.filter(([, item]) => fits(item, word));
   if (scope.kind === "system" && offering.length === 0) {
     errors.push(notOfferedByName(scope.name, named, word));
@@ -2549,9 +2560,9 @@ function endingsOf(tally: Tally): Map<string, number> {
 }
 
 /** A broad answer asks for no work on a system that the owner has ended. */
-function skipEndedSystems(tally: Tally): void {
-  for (const system of endingsOf(tally).keys()) {
-    for (const [n] of tally.bySystem.get(system) ?? []) {
+function skipEndedSystems(endings: Map<string, number>, tally: Tally): void {
+  for (const system of endings.keys()) {
+    for (const [n] of tally.itemsOf(system)) {
       const choice = tally.chosen.get(n);
       if (!choice || choice.scope.kind === "number" || isEnding(answerOf(n, tally))) continue;
       if (choice.scope.kind === "range" && choice.word !== "recommended") continue;
@@ -2562,12 +2573,12 @@ function skipEndedSystems(tally: Tally): void {
 }
 
 /** R05: one answer ends a system, and another asks for work on it. Earlier answers count too. */
-function noteConflicts(tally: Tally): void {
+function noteConflicts(endings: Map<string, number>, tally: Tally): void {
   const said = (n: number): string =>
     `item ${n}${tally.chosen.has(n) ? "" : " of an earlier reply"}`;
-  for (const [system, ending] of endingsOf(tally)) {
+  for (const [system, ending] of endings) {
     const ended = answerOf(ending, tally) === "cancel" ? "cancelled" : "retired";
-    for (const [n] of tally.bySystem.get(system) ?? []) {
+    for (const [n] of tally.itemsOf(system)) {
       const answer = answerOf(n, tally);
       if (!isApproval(answer) || isEnding(answer)) continue;
       if (tally.errors.length >= MAX_REPLY_ERRORS) return;
@@ -2583,19 +2594,24 @@ function noteConflicts(tally: Tally): void {
 /** Every item's answer once the reply is added to those before it. */
 function mergedAnswers({ items }: Questions, given: Answers): Answers {
   const answers: Answers = {};
-  for (const [n, item] of items) {
-    const answer = given[n] ?? item.answer ?? "hold";
-    // To leave a failed card undecided closes nothing.
-    const hasFailed = isCheck(item) && offers(item, "cancel");
-    answers[n] = answer === "hold" && hasFailed ? "failed" : answer;
-  }
+  for (const [n, item] of items) answers[n] = mergedAnswer(item, given[n]);
   return answers;
+}
+
+function mergedAnswer(item: Question, given?: Option): Option {
+  const answer = given ?? item.answer ?? "hold";
+  // To leave a failed card undecided closes nothing.
+  const hasFailed = isCheck(item) && offers(item, "cancel");
+  return answer === "hold" && hasFailed ? "failed" : answer;
 }
 
 /** The items that are still undecided once the reply is added, in order. */
 function heldAfter(questions: Questions, given: Answers): number[] {
-  const answers = mergedAnswers(questions, given);
-  return [...questions.items.keys()].filter((n) => answers[n] === "hold").sort((a, b) => a - b);
+  const held: number[] = [];
+  questions.items.forEach((item, n) => {
+    if (mergedAnswer(item, given[n]) === "hold") held.push(n);
+  });
+  return held.sort((a, b) => a - b);
 }
 
 /**
@@ -3226,7 +3242,7 @@ type TickChanges = Pick<DoneEvent, "steps" | "undone">;
 
 /** The ids that a plan gives its steps. A box with any other is the reader's own. */
 const STEP_ID =
-  /^(?:item|open|move|prove|wait|last-copy|checkpoint|scan-again|payment|rotate-keys|other-admins|confirm-deletion|mend)-[\p{L}\p{N}._-]{1,300}$/u;
+  /^(?:item|open|move|prove|wait|last-copy|checkpoint|scan-again|payment|rotate-keys|other-admins|confirm-deletion|mend)-[\w.-]{1,300}$/;
 
 /** A plan of version 1 knew a planned payment by the place of its system in the register. */
 function currentStepId(id: string, { systems }: Register): string {
@@ -3247,7 +3263,7 @@ function tickChanges(
   for (const [written, isTicked] of boxes) {
     const unticked = isTicked ? undefined : finishedStepIn(written, madeAt, standing);
     if (unticked) undone.set(unticked.id, unticked);
-    if (!STEP_ID.test(written)) continue;
+    if (!STEP_ID.test(withPlainLetters(written))) continue;
     const id = currentStepId(written, register);
     const key = tickKeyOf(id);
     const isOutdated = Math.max(changedAt.get(key) ?? 0, namedAt.get(key) ?? 0) > madeAt;
@@ -4419,24 +4435,20 @@ function canSignIn({ admins, secondFactor = CLIENT }: System): boolean {
   return admins.includes(CLIENT) && secondFactor === CLIENT;
 }
 
-function wordsOf(text: string): string[] {
-  return text.split(/[^\p{L}\p{M}\p{N}]+/u).filter(Boolean).map(foldName);
-}
-
 /** The lockout of each job that has one, by the job's position. */
 function findLockouts({ systems }: Register): Map<number, Lockout> {
   const stores = new Map<string, number>();
   systems.forEach((system, position) => {
-    if (isStore(system)) stores.set(wordsOf(system.name).join(" "), position);
+    if (isStore(system)) stores.set(foldedWords(system.name).join(" "), position);
   });
   const lockouts = new Map<number, Lockout>();
   systems.forEach((job, position) => {
     if (!isJob(job) || !job.offSwitch) return;
     const needed = job.needs.filter((at) => isStore(systems[at]));
     // People write "n8n" for "n8n server (VPS)", so the first word will do for what the job needs.
-    const shortNames = new Map(needed.map((at) => [wordsOf(systems[at].name)[0], at]));
+    const shortNames = new Map(needed.map((at) => [foldedWords(systems[at].name)[0], at]));
     const place = placeIn(
-      wordsOf(job.offSwitch),
+      foldedWords(job.offSwitch),
       (name) => stores.get(name) ?? shortNames.get(name),
     );
     const positions = (place === undefined ? needed : [place]).filter((at) =>
@@ -4858,22 +4870,29 @@ function agrees(expected: unknown, found: unknown): boolean {
   return true;
 }
 
-/** The items and cards of a `pending.json`, ours or the Python kit's, or undefined if it has no such list. */
-function listedItems(record: JsonObject): (Item & { answer?: Option })[] | undefined {
-  const isItem = (item: unknown): boolean =>
-    isObject(item) && Number.isSafeInteger(item.n) && Number(item.n) > 0 &&
-    typeof item.system === "string" && typeof item.code === "string" &&
-    Object.hasOwn(OPTIONS, item.code) &&
-    possibleOptions(item.code as Code).some((options) =>
-      agrees(options, item.options) &&
-      [undefined, "failed", ...options].includes(item.answer as Option)
-    );
+/**
+ * The items and cards of a `pending.json`, ours or the Python kit's, by their numbers. It is undefined
+ * if the record has no such list.
+ */
+function listedItems(record: JsonObject): Map<number, ListedItem> | undefined {
   const { items: gaps, checks = [] } = record;
   if (!Array.isArray(gaps) || !Array.isArray(checks)) return undefined;
-  const items = [...gaps, ...checks];
-  if (!items.every(isItem)) return undefined;
-  const hasRepeats = new Set(items.map(({ n }) => n)).size < items.length;
-  return hasRepeats ? undefined : items;
+  const listed = new Map<number, ListedItem>();
+  for (const item of gaps.concat(checks)) if (isListedItem(item)) listed.set(item.n, item);
+  // An entry that is no item, or that repeats a number, leaves the count short.
+  return listed.size === gaps.length + checks.length ? listed : undefined;
+}
+
+type ListedItem = Item & { answer?: Option };
+
+function isListedItem(item: unknown): item is ListedItem {
+  if (!isObject(item) || !Number.isSafeInteger(item.n) || Number(item.n) <= 0) return false;
+  const { system, code, options, answer } = item;
+  if (typeof system !== "string" || typeof code !== "string") return false;
+  if (!Object.hasOwn(OPTIONS, code)) return false;
+  const known = possibleOptions(code as Code).find((possible) => agrees(possible, options));
+  if (!known) return false;
+  return answer === undefined || answer === "failed" || known.includes(answer as Option);
 }
 
 /** JSON with a line for each key, and for each item of a list unless it is too long to read. */
@@ -5626,9 +5645,13 @@ function defersToProvider(text: string, people: People): boolean {
   }
   const doer = THIRD_PERSON.exec(opening)?.[1];
   if (doer && !isInstruction(opening) && isProvider(doer)) return true;
-  // "Ask Dev" is no method either, unless the register shows that Dev is the client's.
-  const stranger = /^[Aa]sk (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?)\.?$/u.exec(text)?.[1];
-  return stranger !== undefined && !people.isKnown(stranger);
+  return /^[Aa]sk /.test(text) && asksStranger(text, people);
+}
+
+/** "Ask Dev" is no method either, unless the register shows that Dev is the client's. */
+function asksStranger(text: string, people: People): boolean {
+  const name = /^\w+ (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?)\.?$/u.exec(text)?.[1];
+  return name !== undefined && !people.isKnown(name);
 }
 
 /** Whether what comes before a request does the job, as in "Switch it off, then tell Quill". */
@@ -5684,10 +5707,6 @@ function partiesOf(register: Register, top: Fields, { warnings }: Remarks): Part
   };
   // Each name is judged once, and so is warned of once.
   return { partyOf: onceForEach(identify) };
-}
-
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@\u2019]+/).filter(Boolean).map(foldName);
 }
 
 /** Words that point to the provider, and are no part of the client's names. */
@@ -6085,14 +6104,17 @@ const NAMED_ANSWER = new RegExp(
 const ALL = /^(all|everything|(the )?rest|(all )?(the )?others)( else)?$/i;
 const ALL_RECOMMENDED = /all ?(recommended)\b/iy;
 
-/** One to four words with capitals, and the small words that names have between them. */
-const PERSON = (() => {
+/**
+ * One to four words with capitals, and the small words that names have between them. A pattern that
+ * knows every alphabet is slow to make, so it is made only for a reply that needs it.
+ */
+function personPattern(): RegExp {
   const word =
     "(?!(?:Thanks?|Please|Cheers|Items?|TB[ACD])\\b)[\\p{Lu}\\p{Lo}][\\p{L}\\p{M}'\u2019-]*";
   const name =
     `(?:(?:Dr|Mrs?|Ms)\\. )?${word}(?:(?: (?:van|von|de[rnl]?|d[aiu]|la|bin|al))* ${word}){0,3}`;
   return new RegExp(`(?: ?[:-])? (${name})|(?: \\((${name})\\))`, "uy");
-})();
+}
 
 /** What may stand between answers. Two full stops are a hesitation, and are not among these. */
 const FILLER = /(?:[ _,;!|/+&-]|\.(?!\.)|(?:and|please|pls|thanks|thank you)\b)*/iy;
@@ -6198,14 +6220,19 @@ function readNumberedAnswer(line: string, at: number): ReadAnswer | undefined {
   // "2 worked" may be a count, and "2. worked" may be about the second step of a card.
   if (CHECK_PHRASES.has(word.toLowerCase()) && !/[:=-]/.test(mark)) return undefined;
   const choices: Choice[] = [];
-  for (const [, from, to] of numbers.matchAll(/(\d+)(?: ?(?:-|to)\D*(\d+))?/gi)) {
-    const first = Number(from);
-    const last = Number(to ?? from);
+  for (const { first, last } of rangesIn(numbers)) {
     if (first > last) return undefined;
     const kind = first === last ? "number" : "range";
     choices.push({ scope: { kind, first, last }, word: meantBy(word) });
   }
   return { choices, end };
+}
+
+function rangesIn(numbers: string): { first: number; last: number }[] {
+  // Shortcut: most answers are for one bare number.
+  if (/^\d+$/.test(numbers)) return [{ first: Number(numbers), last: Number(numbers) }];
+  return [...numbers.matchAll(/(\d+)(?: ?(?:-|to)\D*(\d+))?/gi)]
+    .map(([, from, to = from]) => ({ first: Number(from), last: Number(to) }));
 }
 
 /** For each word, a pattern for the sheet's own labels, which an owner may copy after it. */
@@ -6228,7 +6255,7 @@ function withWhatFollows(answer: ReadAnswer, line: string): ReadAnswer {
   const word = choices[0]?.word;
   if (!isKnownWord(word) || word === STOP_USING) return answer;
   const label = matchAt(labelPattern(word), line, end)?.[0] ?? "";
-  const named = label === "" && word === "name" ? matchAt(PERSON, line, end) : null;
+  const named = label === "" && word === "name" ? matchAt(personPattern(), line, end) : null;
   const person = named?.[1] ?? named?.[2];
   if (!named || !person || isHedged(person) || isBlank(person)) {
     return { choices, end: end + label.length };
@@ -7066,9 +7093,9 @@ function numbersOnly(): Typing {
 function isPlainName(name: string): boolean {
   const words = `(?:${[...OPTION_WORDS, "recommended"].join("|")})`;
   const isOwnWord = new RegExp(`^(?:all|${words})$|(?:\\d|-)\\W*${words}`, "i").test(name);
-  const isLikeNumber = /^\W*(?:items?|no\.|q)? ?\d+(?![\p{L}\d])/iu.test(name);
-  const hasOddMarks = /[^\p{L}\p{M}\p{N} .&'\u2019+/()-]/u.test(name);
-  return /^[\p{L}\p{N}]/u.test(name) && !isOwnWord && !isLikeNumber && !hasOddMarks;
+  const form = withPlainLetters(name);
+  const isLikeNumber = /^(?:items?|no\.|q)? ?\d+(?![a-z\d])/i.test(form);
+  return /^[a-z\d][a-z\d .&'\u2019+/()-]*$/i.test(form) && !isOwnWord && !isLikeNumber;
 }
 
 /** The sample comes early in its sentence, so that no wrapping of lines leaves it alone on one. */
@@ -9830,10 +9857,11 @@ async function takeFingerprints({ bytes, value, listed }: RegisterFile): Promise
   );
   const texts = [...new Set(runbooks)]
     .map(({ path, text, fault }) => [path, fault ?? text.replace(/\r\n?/g, "\n").trimEnd()]);
-  return {
-    state: await sha256OfParts([bytes, ...parts]),
-    content: await sha256(canonicalJson([value, texts])),
-  };
+  const [state, content] = await Promise.all([
+    sha256OfParts([bytes, ...parts]),
+    sha256(canonicalJson([value, texts])),
+  ]);
+  return { state, content };
 }
 
 // ── io/folder.ts ─────────────────────────────────────────────────────────────────────────────────
@@ -10444,7 +10472,7 @@ async function adoption(
 ): Promise<SheetEvent> {
   const pending = found["pending.json"];
   const decisions = found["decisions.json"];
-  const listed = pending && listedItems(pending);
+  const listed = pending && listedItems(pending)?.values().toArray();
   if (!pending || !listed || typeof pending.state !== "string") {
     throw altered(`${join(out, "pending.json")} is missing, or is not a sheet's list of items`);
   }
@@ -11403,8 +11431,8 @@ function readQuestions(named: string): Questions {
   const path = statOf(named)?.isDirectory ? join(named, "pending.json") : named;
   const record = readRecord(path);
   if (!record) throw cannotRead(path, "there is no such file");
-  const listed = listedItems(record);
-  if (!listed) {
+  const items = listedItems(record);
+  if (!items) {
     throw new Refusal(`${path} is not a sheet's list of items`, {
       hint: "name the pending.json that sheet or checks wrote, unedited",
       exitCode: Array.isArray(record.items) ? EXIT.stale : EXIT.usage,
@@ -11419,7 +11447,7 @@ function readQuestions(named: string): Questions {
   return {
     owner: { name, email },
     formerOwners: listIn(record.former_owners).map(String),
-    items: new Map(listed.map((item) => [item.n, item])),
+    items,
     closed: textsIn(record.closed),
     unseen: new Set(listIn(record.unseen).map(Number)),
   };
@@ -11451,17 +11479,14 @@ function parseCommand(call: Call): number {
   }
   if (errors.length > 0) return refuseReply(call, errors, unread?.json);
 
-  const answers = mergedAnswers(questions, given);
-  const answered = Object.entries(given).map(([n, answer]) =>
-    phrase([
-      `item ${n}, ${questions.items.get(Number(n))?.system}: ${answer}`,
-      people[n],
-      words[n] && `"${words[n]}"`,
-    ])
-  );
+  const answered = Object.keys(given).map(Number).map((n) => {
+    const person = people[n] ? ` ${people[n]}` : "";
+    const said = words[n] ? ` "${words[n]}"` : "";
+    return `item ${n}, ${questions.items.get(n)?.system}: ${given[n]}${person}${said}`;
+  });
   const json = {
     ok: true,
-    answers,
+    answers: mergedAnswers(questions, given),
     errors: [],
     given,
     people,
@@ -12024,6 +12049,20 @@ function freeKeys(): RegExp {
   return /^(\$schema|notes?|x_.*)$/s;
 }
 
+/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
+function foldedWords(text: string): string[] {
+  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
+    .filter(Boolean).map(foldName);
+}
+
+/**
+ * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
+ * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
+ */
+function withPlainLetters(text: string): string {
+  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
+}
+
 // ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
 // Readers that turn one value of a user's file into a typed value, or say why they cannot.
 
@@ -12294,9 +12333,9 @@ function endOfJsonText(text: string, start: number): number {
 /** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
 function countKeys(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = Array.isArray(value) ? 0 : members.length;
-  for (const member of members) keys += countKeys(member);
+  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
+  let keys = 0;
+  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
   return keys;
 }
 
@@ -12550,7 +12589,8 @@ function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
-const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
+// deno-lint-ignore no-control-regex
+const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 
 /** Users' text on one line, so that it can neither steer a terminal nor forge a line of output. */
 function oneLine(text: string): string {
@@ -12560,15 +12600,15 @@ function oneLine(text: string): string {
 /** Each line made safe, and ended with a line break. */
 function linesOf(text: string | readonly string[]): string {
   const lines = typeof text === "string" ? [text] : text;
-  return lines.map((line) => oneLine(line) + "\n").join("");
+  return [...lines.map(oneLine), ""].join("\n");
 }
 
-/** Judges each distinct text once. A file repeats the same few names and phrases in every row. */
-function onceForEach<T>(judge: (text: string) => T): (text: string) => T {
-  const judged = new Map<string, T>();
-  return (text) => {
-    if (!judged.has(text)) judged.set(text, judge(text));
-    return judged.get(text) as T;
+/** Judges each distinct value once. A file repeats the same few names and phrases in every row. */
+function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Value) => T {
+  const judged = new Map<Value, T>();
+  return (value) => {
+    if (!judged.has(value)) judged.set(value, judge(value));
+    return judged.get(value) as T;
   };
 }
 
@@ -13198,6 +13238,8 @@ const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
+  // Shortcut: text that starts like this cannot be a placeholder.
+  if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
   const visible = text.replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
@@ -13285,7 +13327,7 @@ interface UnknownKey {
 
 /** One object of a user's file. It forgives the spelling of keys and notes every fault. */
 class Fields {
-  private readonly values: JsonObject = {};
+  private values: JsonObject = {};
   private unknown: UnknownKey[] = [];
   private faulted?: Set<string>;
 
@@ -13308,11 +13350,13 @@ class Fields {
     remarks: Remarks,
   ): Fields {
     const fields = new Fields(isObject(value), path, known, code, remarks, remarks.warnings.length);
-    if (isObject(value)) {
-      for (const written in value) fields.take(written, value[written]);
-    } else {
+    if (!isObject(value)) {
       const message = wrongType(value, "an object, in { }").why;
       remarks.findings.push({ code, path: path || remarks.file, message });
+    } else if (Object.keys(value).every((written) => known.includes(written))) {
+      fields.values = value;
+    } else {
+      for (const written in value) fields.take(written, value[written]);
     }
     return fields;
   }
@@ -13363,6 +13407,7 @@ class Fields {
 
   /** Turns the warning about an unknown key into a finding, wherever `adviceOn` has advice. */
   private refuse(adviceOn: (key: UnknownKey) => string | undefined, code = this.code): void {
+    if (this.unknown.length === 0) return;
     const { findings, warnings } = this.remarks;
     const refused = new Set<string>();
     for (const unknown of this.unknown) {
@@ -13750,7 +13795,8 @@ function writeFiles(
       staged.push({ path, temporary });
       if (typeof content === "string") writeText(file, content);
       else writeBytes(file, content);
-      file.syncDataSync();
+      // A document can be made again from the records, so only the other files wait for the disk.
+      if (!/\.(?:html|md|txt)$/.test(path)) file.syncDataSync();
     }
     for (const { path, temporary } of staged) {
       current = path;

@@ -19,8 +19,8 @@
  *
  * @module
  */
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { parseArgs } from "node:util";
+const { basename, delimiter, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
+const { parseArgs } = await import("node:util");
 
 // Contents
 //
@@ -6777,6 +6777,8 @@ const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
+  // Shortcut: text that starts like this cannot be a placeholder.
+  if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
   const visible = text.replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
@@ -6906,6 +6908,20 @@ function isNearMiss(written: string, key: string): boolean {
 /** The keys that any object may carry for its author's own use. No tool reads them. */
 function freeKeys(): RegExp {
   return /^(\$schema|notes?|x_.*)$/s;
+}
+
+/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
+function foldedWords(text: string): string[] {
+  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
+    .filter(Boolean).map(foldName);
+}
+
+/**
+ * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
+ * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
+ */
+function withPlainLetters(text: string): string {
+  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
 }
 
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────
@@ -7442,9 +7458,9 @@ function endOfJsonText(text: string, start: number): number {
 /** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
 function countKeys(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = Array.isArray(value) ? 0 : members.length;
-  for (const member of members) keys += countKeys(member);
+  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
+  let keys = 0;
+  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
   return keys;
 }
 
@@ -7510,7 +7526,8 @@ function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
-const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
+// deno-lint-ignore no-control-regex
+const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 
 /** Users' text on one line, so that it can neither steer a terminal nor forge a line of output. */
 function oneLine(text: string): string {
@@ -7520,15 +7537,15 @@ function oneLine(text: string): string {
 /** Each line made safe, and ended with a line break. */
 function linesOf(text: string | readonly string[]): string {
   const lines = typeof text === "string" ? [text] : text;
-  return lines.map((line) => oneLine(line) + "\n").join("");
+  return [...lines.map(oneLine), ""].join("\n");
 }
 
-/** Judges each distinct text once. A file repeats the same few names and phrases in every row. */
-function onceForEach<T>(judge: (text: string) => T): (text: string) => T {
-  const judged = new Map<string, T>();
-  return (text) => {
-    if (!judged.has(text)) judged.set(text, judge(text));
-    return judged.get(text) as T;
+/** Judges each distinct value once. A file repeats the same few names and phrases in every row. */
+function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Value) => T {
+  const judged = new Map<Value, T>();
+  return (value) => {
+    if (!judged.has(value)) judged.set(value, judge(value));
+    return judged.get(value) as T;
   };
 }
 
@@ -7799,7 +7816,7 @@ interface UnknownKey {
 
 /** One object of a user's file. It forgives the spelling of keys and notes every fault. */
 class Fields {
-  private readonly values: JsonObject = {};
+  private values: JsonObject = {};
   private unknown: UnknownKey[] = [];
   private faulted?: Set<string>;
 
@@ -7822,11 +7839,13 @@ class Fields {
     remarks: Remarks,
   ): Fields {
     const fields = new Fields(isObject(value), path, known, code, remarks, remarks.warnings.length);
-    if (isObject(value)) {
-      for (const written in value) fields.take(written, value[written]);
-    } else {
+    if (!isObject(value)) {
       const message = wrongType(value, "an object, in { }").why;
       remarks.findings.push({ code, path: path || remarks.file, message });
+    } else if (Object.keys(value).every((written) => known.includes(written))) {
+      fields.values = value;
+    } else {
+      for (const written in value) fields.take(written, value[written]);
     }
     return fields;
   }
@@ -7877,6 +7896,7 @@ class Fields {
 
   /** Turns the warning about an unknown key into a finding, wherever `adviceOn` has advice. */
   private refuse(adviceOn: (key: UnknownKey) => string | undefined, code = this.code): void {
+    if (this.unknown.length === 0) return;
     const { findings, warnings } = this.remarks;
     const refused = new Set<string>();
     for (const unknown of this.unknown) {
@@ -8108,7 +8128,8 @@ function writeFiles(
       staged.push({ path, temporary });
       if (typeof content === "string") writeText(file, content);
       else writeBytes(file, content);
-      file.syncDataSync();
+      // A document can be made again from the records, so only the other files wait for the disk.
+      if (!/\.(?:html|md|txt)$/.test(path)) file.syncDataSync();
     }
     for (const { path, temporary } of staged) {
       current = path;
@@ -8561,15 +8582,24 @@ function columnOfPlace(place: string): number {
 /** Text is handed on in pieces of at most this many bytes, so that few rows are in memory at once. */
 const TEXT_PIECE_BYTES = 16 * 1024;
 
+/** As much of a `ReadableStream` as is needed here. Deno takes a while to load the whole of one. */
+interface ByteStream {
+  getReader(): {
+    /** At the end there is no value. */
+    read(): Promise<{ value?: Uint8Array }>;
+    cancel(): Promise<void>;
+  };
+}
+
 /** `decode` is given each piece of bytes, and at the end nothing, as `TextDecoder` expects. */
 async function* textPieces(
-  stream: ReadableStream<Uint8Array>,
+  stream: ByteStream,
   decode: (bytes?: Uint8Array) => string,
 ): AsyncGenerator<string> {
   // Safari cannot loop over a stream with `for await`.
   const reader = stream.getReader();
   try {
-    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    for (let read = await reader.read(); read.value; read = await reader.read()) {
       for (let at = 0; at < read.value.length; at += TEXT_PIECE_BYTES) {
         yield decode(read.value.subarray(at, at + TEXT_PIECE_BYTES));
       }

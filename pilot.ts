@@ -13,8 +13,8 @@
  *
  * @module
  */
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { parseArgs } from "node:util";
+const { basename, delimiter, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
+const { parseArgs } = await import("node:util");
 
 // Contents
 //
@@ -81,6 +81,7 @@ import { parseArgs } from "node:util";
 //   pages/leftovers.ts         Warns the provider of what a page carries in its record, though the page does not show it
 //   io/inputs.ts               Reads the file of terms that a user names
 //   io/exports.ts              Finds evidence files by path or pattern, and hands them to the recipes
+//   io/zone_offsets.ts         Gives the offsets of time zones through `Temporal`, which Deno has and browsers may lack
 //   io/baselines.ts            Works out the baselines from the past exports that the terms name
 //   io/out_folder.ts           Opens and saves the OUT folder, whose files are all made from its history
 //   io/python_kit.ts           Takes in an OUT folder that the Python kit made
@@ -101,6 +102,7 @@ import { parseArgs } from "node:util";
 //   lib/fields.ts              Reads the objects of a user's JSON file key by key, and notes every fault
 //   lib/words.ts               Puts counts and lists into the words of a sentence
 //   lib/mail.ts                Tells the owner's own lines of a mail from its headers and from the history that it quotes
+//   lib/streams.ts             Reads a stream of bytes as text, a piece at a time
 //   lib/hashes.ts              Hashes content, so that the same content always gives the same hash
 //   lib/chain.ts               The chain of hashes that makes up a history
 //   lib/csv.ts                 Reads CSV as spreadsheets save it, with any separator, title rows and line ends
@@ -112,7 +114,6 @@ import { parseArgs } from "node:util";
 //   lib/text_numbers.ts        Numbers texts from 0, in the order in which they are first seen
 //   lib/text.ts                Turns bytes into text, and keeps users' text from steering whatever shows it
 //   lib/json_records.ts        Finds the records of a JSON export as its text arrives
-//   lib/streams.ts             Reads a stream of bytes as text, a piece at a time
 //   lib/zip.ts                 Lists the members of a zip archive, and unpacks them piece by piece
 //   lib/workbook.ts            Reads an .xlsx workbook as rows of text, as a CSV of each sheet would give them
 //   lib/time_zones.ts          Converts between instants and what a zone's clocks show, through `Intl`, which every browser has
@@ -534,7 +535,7 @@ interface Timekeeping {
 interface ExportFile {
   readonly name: string;
   readonly size: number;
-  stream(): ReadableStream<Uint8Array>;
+  stream(): ByteStream;
   arrayBuffer(): Promise<ArrayBuffer>;
 }
 
@@ -3112,9 +3113,14 @@ function readTerms(value: unknown, remarks: Remarks, maxDays: number): Terms {
   };
 }
 
+/** A command goes through the history several times, and meets the same terms each time. */
+const readRecordedTerms = onceForEach((written: unknown) =>
+  readTerms(written, noRemarks(HISTORY_FILE), PYTHON_KIT_MAX_DAYS)
+);
+
 /** Terms from the history, which were checked when they were signed. */
 function termsOf({ terms: written, baselines }: TermsCopy): Terms {
-  const terms = readTerms(written, noRemarks(HISTORY_FILE), PYTHON_KIT_MAX_DAYS);
+  const terms = readRecordedTerms(written);
   const measures = terms.measures.map((measure): Measure => {
     const measured = baselines?.measures.find(({ name }) => name === measure.name);
     if (!measured) return measure;
@@ -3335,6 +3341,10 @@ const FIRST_RECIPE_KEYS =
  * that it ignored, so they must not change a score.
  */
 function asFirstShown({ state, content, terms }: TermsCopy): TermsCopy {
+  return { state, content, ...withoutLaterKeys(terms) };
+}
+
+const withoutLaterKeys = onceForEach((terms: unknown) => {
   const ignored: string[] = [];
   const prune = (value: unknown, path: string): unknown => {
     if (Array.isArray(value)) return value.map((item, at) => prune(item, `${path}[${at}]`));
@@ -3351,8 +3361,8 @@ function asFirstShown({ state, content, terms }: TermsCopy): TermsCopy {
     return Object.fromEntries(kept);
   };
   const shown = prune(withoutNotes(terms), "");
-  return { state, content, terms: shown, ignored_keys: ignored.length > 0 ? ignored : undefined };
-}
+  return { terms: shown, ignored_keys: ignored.length > 0 ? ignored : undefined };
+});
 
 /** The copy of the terms that a line of the history holds, without the line's other keys. */
 function copyIn({ state, content, terms, ignored_keys, baselines }: TermsCopy): TermsCopy {
@@ -6689,18 +6699,14 @@ function exportAt(folder: string, name: string): ExportFile {
 }
 
 /** Deno's own stream hands each small read to another thread, which takes longer than the read. */
-function streamOfFile(path: string): ReadableStream<Uint8Array> {
+function streamOfFile(path: string): ByteStream {
   const file = Deno.openSync(path);
-  return new ReadableStream({
-    pull(stream): void {
-      const buffer = new Uint8Array(READ_BYTES);
-      const length = file.readSync(buffer);
-      if (length !== null) return stream.enqueue(buffer.subarray(0, length));
-      file.close();
-      stream.close();
-    },
-    cancel: () => file.close(),
-  });
+  const read = (): Promise<{ value?: Uint8Array }> => {
+    const buffer = new Uint8Array(READ_BYTES);
+    const length = file.readSync(buffer);
+    return Promise.resolve(length === null ? {} : { value: buffer.subarray(0, length) });
+  };
+  return { getReader: () => ({ read, cancel: () => Promise.resolve(file.close()) }) };
 }
 
 /** One line on a terminal, redrawn as a long file goes by, and wiped at the end. */
@@ -6717,6 +6723,22 @@ class Progress {
 
   [Symbol.dispose](): void {
     if (this.shown) emit(Deno.stderr, "\r\x1b[K");
+  }
+}
+
+// ── io/zone_offsets.ts ───────────────────────────────────────────────────────────────────────────
+// Gives the offsets of time zones through `Temporal`, which Deno has and browsers may lack.
+
+/** It knows every zone of the IANA database. `Intl` also knows a few names that have been withdrawn. */
+function offsetsFromTemporal(name: string): ZoneOffsets | undefined {
+  const offsets: ZoneOffsets = (instant) =>
+    Temporal.Instant.fromEpochMilliseconds(instant).toZonedDateTimeISO(name).offsetNanoseconds /
+    1e6;
+  try {
+    offsets(0);
+    return offsets;
+  } catch {
+    return undefined;
   }
 }
 
@@ -7730,6 +7752,20 @@ function freeKeys(): RegExp {
   return /^(\$schema|notes?|x_.*)$/s;
 }
 
+/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
+function foldedWords(text: string): string[] {
+  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
+    .filter(Boolean).map(foldName);
+}
+
+/**
+ * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
+ * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
+ */
+function withPlainLetters(text: string): string {
+  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
+}
+
 // ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
 // Readers that turn one value of a user's file into a typed value, or say why they cannot.
 
@@ -7916,6 +7952,8 @@ const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
+  // Shortcut: text that starts like this cannot be a placeholder.
+  if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
   const visible = text.replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
@@ -8054,9 +8092,9 @@ function endOfJsonText(text: string, start: number): number {
 /** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
 function countKeys(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let keys = Array.isArray(value) ? 0 : members.length;
-  for (const member of members) keys += countKeys(member);
+  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
+  let keys = 0;
+  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
   return keys;
 }
 
@@ -8159,7 +8197,7 @@ interface UnknownKey {
 
 /** One object of a user's file. It forgives the spelling of keys and notes every fault. */
 class Fields {
-  private readonly values: JsonObject = {};
+  private values: JsonObject = {};
   private unknown: UnknownKey[] = [];
   private faulted?: Set<string>;
 
@@ -8182,11 +8220,13 @@ class Fields {
     remarks: Remarks,
   ): Fields {
     const fields = new Fields(isObject(value), path, known, code, remarks, remarks.warnings.length);
-    if (isObject(value)) {
-      for (const written in value) fields.take(written, value[written]);
-    } else {
+    if (!isObject(value)) {
       const message = wrongType(value, "an object, in { }").why;
       remarks.findings.push({ code, path: path || remarks.file, message });
+    } else if (Object.keys(value).every((written) => known.includes(written))) {
+      fields.values = value;
+    } else {
+      for (const written in value) fields.take(written, value[written]);
     }
     return fields;
   }
@@ -8237,6 +8277,7 @@ class Fields {
 
   /** Turns the warning about an unknown key into a finding, wherever `adviceOn` has advice. */
   private refuse(adviceOn: (key: UnknownKey) => string | undefined, code = this.code): void {
+    if (this.unknown.length === 0) return;
     const { findings, warnings } = this.remarks;
     const refused = new Set<string>();
     for (const unknown of this.unknown) {
@@ -8699,6 +8740,47 @@ function judgementInWords(mail: RelayedMail): string[] {
     sentences.push(`${relayed_by} judged that you typed this into the quoted mail: ${typed}.`);
   }
   return sentences;
+}
+
+// ── lib/streams.ts ───────────────────────────────────────────────────────────────────────────────
+// Reads a stream of bytes as text, a piece at a time.
+
+/** Text is handed on in pieces of at most this many bytes, so that few rows are in memory at once. */
+const TEXT_PIECE_BYTES = 16 * 1024;
+
+/** As much of a `ReadableStream` as is needed here. Deno takes a while to load the whole of one. */
+interface ByteStream {
+  getReader(): {
+    /** At the end there is no value. */
+    read(): Promise<{ value?: Uint8Array }>;
+    cancel(): Promise<void>;
+  };
+}
+
+/** `decode` is given each piece of bytes, and at the end nothing, as `TextDecoder` expects. */
+async function* textPieces(
+  stream: ByteStream,
+  decode: (bytes?: Uint8Array) => string,
+): AsyncGenerator<string> {
+  // Safari cannot loop over a stream with `for await`.
+  const reader = stream.getReader();
+  try {
+    for (let read = await reader.read(); read.value; read = await reader.read()) {
+      for (let at = 0; at < read.value.length; at += TEXT_PIECE_BYTES) {
+        yield decode(read.value.subarray(at, at + TEXT_PIECE_BYTES));
+      }
+    }
+    yield decode();
+  } finally {
+    // If the stream has failed, reading it has thrown that error already.
+    await reader.cancel().catch(() => {});
+  }
+}
+
+/** A `decode` for `textPieces`. It throws a `TypeError` at bytes that are not in the encoding. */
+function strictDecoder(encoding: string): (bytes?: Uint8Array) => string {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  return (bytes) => decoder.decode(bytes, { stream: bytes !== undefined });
 }
 
 // ── lib/hashes.ts ────────────────────────────────────────────────────────────────────────────────
@@ -9573,7 +9655,8 @@ function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
-const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
+// deno-lint-ignore no-control-regex
+const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 
 /** Users' text on one line, so that it can neither steer a terminal nor forge a line of output. */
 function oneLine(text: string): string {
@@ -9583,15 +9666,15 @@ function oneLine(text: string): string {
 /** Each line made safe, and ended with a line break. */
 function linesOf(text: string | readonly string[]): string {
   const lines = typeof text === "string" ? [text] : text;
-  return lines.map((line) => oneLine(line) + "\n").join("");
+  return [...lines.map(oneLine), ""].join("\n");
 }
 
-/** Judges each distinct text once. A file repeats the same few names and phrases in every row. */
-function onceForEach<T>(judge: (text: string) => T): (text: string) => T {
-  const judged = new Map<string, T>();
-  return (text) => {
-    if (!judged.has(text)) judged.set(text, judge(text));
-    return judged.get(text) as T;
+/** Judges each distinct value once. A file repeats the same few names and phrases in every row. */
+function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Value) => T {
+  const judged = new Map<Value, T>();
+  return (value) => {
+    if (!judged.has(value)) judged.set(value, judge(value));
+    return judged.get(value) as T;
   };
 }
 
@@ -9701,38 +9784,6 @@ class JsonRecords {
       hint: "export it again, as a list of objects or as JSON Lines",
     });
   }
-}
-
-// ── lib/streams.ts ───────────────────────────────────────────────────────────────────────────────
-// Reads a stream of bytes as text, a piece at a time.
-
-/** Text is handed on in pieces of at most this many bytes, so that few rows are in memory at once. */
-const TEXT_PIECE_BYTES = 16 * 1024;
-
-/** `decode` is given each piece of bytes, and at the end nothing, as `TextDecoder` expects. */
-async function* textPieces(
-  stream: ReadableStream<Uint8Array>,
-  decode: (bytes?: Uint8Array) => string,
-): AsyncGenerator<string> {
-  // Safari cannot loop over a stream with `for await`.
-  const reader = stream.getReader();
-  try {
-    for (let read = await reader.read(); !read.done; read = await reader.read()) {
-      for (let at = 0; at < read.value.length; at += TEXT_PIECE_BYTES) {
-        yield decode(read.value.subarray(at, at + TEXT_PIECE_BYTES));
-      }
-    }
-    yield decode();
-  } finally {
-    // If the stream has failed, reading it has thrown that error already.
-    await reader.cancel().catch(() => {});
-  }
-}
-
-/** A `decode` for `textPieces`. It throws a `TypeError` at bytes that are not in the encoding. */
-function strictDecoder(encoding: string): (bytes?: Uint8Array) => string {
-  const decoder = new TextDecoder(encoding, { fatal: true });
-  return (bytes) => decoder.decode(bytes, { stream: bytes !== undefined });
 }
 
 // ── lib/zip.ts ───────────────────────────────────────────────────────────────────────────────────
@@ -10031,14 +10082,33 @@ interface ZoneStretch {
   after: number;
 }
 
+/** Gives one zone's offset from UTC at an instant. */
+type ZoneOffsets = (instant: number) => number;
+
+/** Throws a `RangeError` if there is no such zone. */
+function offsetsFromIntl(timeZone: string): ZoneOffsets {
+  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  return (instant) => {
+    // The text ends like "GMT-06:00", or in "GMT" alone.
+    const parts = /GMT([-+\u2212])(\d\d):(\d\d)(?::(\d\d))?/.exec(format.format(instant));
+    if (!parts) return 0;
+    const [, sign, hours, minutes, seconds = 0] = parts;
+    const size = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000;
+    return sign === "+" ? size : -size;
+  };
+}
+
 class TimeZone {
-  private readonly format: Intl.DateTimeFormat;
-  /** Asking `Intl` takes as long as reading ten rows, so each stretch is asked about once. */
+  /** `Intl` is slow to start, so a tool may lend a quicker source, which need not know every zone. */
+  static quickSource?: (name: string) => ZoneOffsets | undefined;
+
+  private readonly askOffset: ZoneOffsets;
+  /** Asking takes as long as reading ten rows, so each stretch is asked about once. */
   private readonly stretches = new Map<number, ZoneStretch>();
 
   /** Throws a `RangeError` if there is no such zone. */
-  constructor(timeZone: string) {
-    this.format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  constructor(name: string) {
+    this.askOffset = TimeZone.quickSource?.(name) ?? offsetsFromIntl(name);
   }
 
   offsetAt(instant: number): number {
@@ -10086,15 +10156,6 @@ class TimeZone {
       else changeAt = middle;
     }
     return { before, changeAt, after };
-  }
-
-  /** The text ends like "GMT-06:00", or in "GMT" alone. */
-  private askOffset(instant: number): number {
-    const parts = /GMT([-+\u2212])(\d\d):(\d\d)(?::(\d\d))?/.exec(this.format.format(instant));
-    if (!parts) return 0;
-    const [, sign, hours, minutes, seconds = 0] = parts;
-    const size = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000;
-    return sign === "+" ? size : -size;
   }
 }
 
@@ -10926,7 +10987,8 @@ function writeFiles(
       staged.push({ path, temporary });
       if (typeof content === "string") writeText(file, content);
       else writeBytes(file, content);
-      file.syncDataSync();
+      // A document can be made again from the records, so only the other files wait for the disk.
+      if (!/\.(?:html|md|txt)$/.test(path)) file.syncDataSync();
     }
     for (const { path, temporary } of staged) {
       current = path;
@@ -12374,4 +12436,7 @@ const TOOL: Tool = {
   usualNames: { TERMS: "pilot.json", RESULTS: "results.json", OUT: "out" },
 };
 
-if (import.meta.main) Deno.exit(await runTool(TOOL, Deno.args));
+if (import.meta.main) {
+  TimeZone.quickSource = offsetsFromTemporal;
+  Deno.exit(await runTool(TOOL, Deno.args));
+}

@@ -48,8 +48,8 @@ Deno.test("a joined tool runs alone, reads in the listed order, and exports only
   );
   assert.match(joined, /^\/\/ +lib\/shout\.ts +Makes text loud$/m);
   assert.match(joined, /The comment travels too/);
-  assert.deepEqual(joined.match(/^(import|export) .*/gm), [
-    'import { basename, join } from "node:path";',
+  assert.deepEqual(joined.match(/^(import|export|const \{) .*/gm), [
+    'const { basename, join } = await import("node:path");',
     "export const answer = 42;",
   ]);
 

@@ -15,6 +15,8 @@ const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 export function isBlank(text: string): boolean {
+  // Shortcut: text that starts like this cannot be a placeholder.
+  if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
   const visible = text.replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;

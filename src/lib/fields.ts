@@ -53,7 +53,7 @@ interface UnknownKey {
 
 /** One object of a user's file. It forgives the spelling of keys and notes every fault. */
 export class Fields {
-  private readonly values: JsonObject = {};
+  private values: JsonObject = {};
   private unknown: UnknownKey[] = [];
   private faulted?: Set<string>;
 
@@ -76,11 +76,13 @@ export class Fields {
     remarks: Remarks,
   ): Fields {
     const fields = new Fields(isObject(value), path, known, code, remarks, remarks.warnings.length);
-    if (isObject(value)) {
-      for (const written in value) fields.take(written, value[written]);
-    } else {
+    if (!isObject(value)) {
       const message = wrongType(value, "an object, in { }").why;
       remarks.findings.push({ code, path: path || remarks.file, message });
+    } else if (Object.keys(value).every((written) => known.includes(written))) {
+      fields.values = value;
+    } else {
+      for (const written in value) fields.take(written, value[written]);
     }
     return fields;
   }
@@ -131,6 +133,7 @@ export class Fields {
 
   /** Turns the warning about an unknown key into a finding, wherever `adviceOn` has advice. */
   private refuse(adviceOn: (key: UnknownKey) => string | undefined, code = this.code): void {
+    if (this.unknown.length === 0) return;
     const { findings, warnings } = this.remarks;
     const refused = new Set<string>();
     for (const unknown of this.unknown) {

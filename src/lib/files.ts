@@ -58,7 +58,8 @@ export function writeFiles(
       staged.push({ path, temporary });
       if (typeof content === "string") writeText(file, content);
       else writeBytes(file, content);
-      file.syncDataSync();
+      // A document can be made again from the records, so only the other files wait for the disk.
+      if (!/\.(?:html|md|txt)$/.test(path)) file.syncDataSync();
     }
     for (const { path, temporary } of staged) {
       current = path;

@@ -3,15 +3,24 @@
 /** Text is handed on in pieces of at most this many bytes, so that few rows are in memory at once. */
 const TEXT_PIECE_BYTES = 16 * 1024;
 
+/** As much of a `ReadableStream` as is needed here. Deno takes a while to load the whole of one. */
+export interface ByteStream {
+  getReader(): {
+    /** At the end there is no value. */
+    read(): Promise<{ value?: Uint8Array }>;
+    cancel(): Promise<void>;
+  };
+}
+
 /** `decode` is given each piece of bytes, and at the end nothing, as `TextDecoder` expects. */
 export async function* textPieces(
-  stream: ReadableStream<Uint8Array>,
+  stream: ByteStream,
   decode: (bytes?: Uint8Array) => string,
 ): AsyncGenerator<string> {
   // Safari cannot loop over a stream with `for await`.
   const reader = stream.getReader();
   try {
-    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    for (let read = await reader.read(); read.value; read = await reader.read()) {
       for (let at = 0; at < read.value.length; at += TEXT_PIECE_BYTES) {
         yield decode(read.value.subarray(at, at + TEXT_PIECE_BYTES));
       }

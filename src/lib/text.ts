@@ -12,7 +12,8 @@ export function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
-export const CONTROLS = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
+// deno-lint-ignore no-control-regex
+export const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;
 
 /** Users' text on one line, so that it can neither steer a terminal nor forge a line of output. */
 export function oneLine(text: string): string {
@@ -22,14 +23,14 @@ export function oneLine(text: string): string {
 /** Each line made safe, and ended with a line break. */
 export function linesOf(text: string | readonly string[]): string {
   const lines = typeof text === "string" ? [text] : text;
-  return lines.map((line) => oneLine(line) + "\n").join("");
+  return [...lines.map(oneLine), ""].join("\n");
 }
 
-/** Judges each distinct text once. A file repeats the same few names and phrases in every row. */
-export function onceForEach<T>(judge: (text: string) => T): (text: string) => T {
-  const judged = new Map<string, T>();
-  return (text) => {
-    if (!judged.has(text)) judged.set(text, judge(text));
-    return judged.get(text) as T;
+/** Judges each distinct value once. A file repeats the same few names and phrases in every row. */
+export function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Value) => T {
+  const judged = new Map<Value, T>();
+  return (value) => {
+    if (!judged.has(value)) judged.set(value, judge(value));
+    return judged.get(value) as T;
   };
 }

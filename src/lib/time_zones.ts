@@ -15,14 +15,33 @@ interface ZoneStretch {
   after: number;
 }
 
+/** Gives one zone's offset from UTC at an instant. */
+export type ZoneOffsets = (instant: number) => number;
+
+/** Throws a `RangeError` if there is no such zone. */
+function offsetsFromIntl(timeZone: string): ZoneOffsets {
+  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  return (instant) => {
+    // The text ends like "GMT-06:00", or in "GMT" alone.
+    const parts = /GMT([-+\u2212])(\d\d):(\d\d)(?::(\d\d))?/.exec(format.format(instant));
+    if (!parts) return 0;
+    const [, sign, hours, minutes, seconds = 0] = parts;
+    const size = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000;
+    return sign === "+" ? size : -size;
+  };
+}
+
 export class TimeZone {
-  private readonly format: Intl.DateTimeFormat;
-  /** Asking `Intl` takes as long as reading ten rows, so each stretch is asked about once. */
+  /** `Intl` is slow to start, so a tool may lend a quicker source, which need not know every zone. */
+  static quickSource?: (name: string) => ZoneOffsets | undefined;
+
+  private readonly askOffset: ZoneOffsets;
+  /** Asking takes as long as reading ten rows, so each stretch is asked about once. */
   private readonly stretches = new Map<number, ZoneStretch>();
 
   /** Throws a `RangeError` if there is no such zone. */
-  constructor(timeZone: string) {
-    this.format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  constructor(name: string) {
+    this.askOffset = TimeZone.quickSource?.(name) ?? offsetsFromIntl(name);
   }
 
   offsetAt(instant: number): number {
@@ -70,15 +89,6 @@ export class TimeZone {
       else changeAt = middle;
     }
     return { before, changeAt, after };
-  }
-
-  /** The text ends like "GMT-06:00", or in "GMT" alone. */
-  private askOffset(instant: number): number {
-    const parts = /GMT([-+\u2212])(\d\d):(\d\d)(?::(\d\d))?/.exec(this.format.format(instant));
-    if (!parts) return 0;
-    const [, sign, hours, minutes, seconds = 0] = parts;
-    const size = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000;
-    return sign === "+" ? size : -size;
   }
 }
 

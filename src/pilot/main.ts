@@ -17,6 +17,7 @@ import { Csv, CsvFault, CsvSplitter } from "../lib/csv.ts";
 import { checksumOfPage } from "../lib/enclosure.ts";
 import { noRemarks } from "../lib/fields.ts";
 import { readPastedMail } from "../lib/mail.ts";
+import { TimeZone } from "../lib/time_zones.ts";
 import { openWorkbook, rowsOfSheet } from "../lib/workbook.ts";
 import { check, init, schema } from "./commands/drafting.ts";
 import { historyCommand } from "./commands/history.ts";
@@ -25,6 +26,7 @@ import { score } from "./commands/scoring.ts";
 import { sheet } from "./commands/sheet.ts";
 import { approve, withdraw } from "./commands/signing.ts";
 import { tryRecipes } from "./commands/try.ts";
+import { offsetsFromTemporal } from "./io/zone_offsets.ts";
 import { KNOWN_KEYS } from "./model/keys.ts";
 import { readWholeTime, TimeReader } from "./readers/cell_times.ts";
 import { readAgreement } from "./readers/replies.ts";
@@ -80,4 +82,7 @@ const TOOL: Tool = {
   usualNames: { TERMS: "pilot.json", RESULTS: "results.json", OUT: "out" },
 };
 
-if (import.meta.main) Deno.exit(await runTool(TOOL, Deno.args));
+if (import.meta.main) {
+  TimeZone.quickSource = offsetsFromTemporal;
+  Deno.exit(await runTool(TOOL, Deno.args));
+}

@@ -41,17 +41,22 @@ function contents(modules: Module[]): string {
   return ["// Contents", "//", ...lines].join("\n");
 }
 
-/** One statement for each of the runtime's modules, with every name that anything takes from it. */
+/**
+ * What the modules take from the runtime, with each name once. Values come by `await import`,
+ * because Deno 2.9 loads a file twice if it has an `import` statement, which slows every start.
+ */
 function runtimeImports(modules: Module[]): string[] {
   const imports = modules.flatMap((module) => module.imports)
     .filter(({ from }) => from.startsWith("node:"));
-  return [...Map.groupBy(imports, ({ from }) => from)].map(([from, uses]) => {
+  return [...Map.groupBy(imports, ({ from }) => from)].flatMap(([from, uses]) => {
     const names = [...new Set(uses.flatMap(({ names }) => names))].sort();
-    // An import of types alone must not load the module, which costs time at every start.
-    return names.every((name) => name.startsWith("type "))
-      ? `import type { ${
-        names.map((name) => name.slice("type ".length)).join(", ")
-      } } from "${from}";`
-      : `import { ${names.join(", ")} } from "${from}";`;
+    const { types, values } = Object.groupBy(
+      names,
+      (name) => name.startsWith("type ") ? "types" : "values",
+    );
+    return [
+      types && `import type { ${types.join(", ").replaceAll("type ", "")} } from "${from}";`,
+      values && `const { ${values.join(", ")} } = await import("${from}");`,
+    ].filter((line) => line !== undefined);
   }).sort();
 }

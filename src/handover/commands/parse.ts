@@ -87,8 +87,8 @@ function readQuestions(named: string): Questions {
   const path = statOf(named)?.isDirectory ? join(named, "pending.json") : named;
   const record = readRecord(path);
   if (!record) throw cannotRead(path, "there is no such file");
-  const listed = listedItems(record);
-  if (!listed) {
+  const items = listedItems(record);
+  if (!items) {
     throw new Refusal(`${path} is not a sheet's list of items`, {
       hint: "name the pending.json that sheet or checks wrote, unedited",
       exitCode: Array.isArray(record.items) ? EXIT.stale : EXIT.usage,
@@ -103,7 +103,7 @@ function readQuestions(named: string): Questions {
   return {
     owner: { name, email },
     formerOwners: listIn(record.former_owners).map(String),
-    items: new Map(listed.map((item) => [item.n, item])),
+    items,
     closed: textsIn(record.closed),
     unseen: new Set(listIn(record.unseen).map(Number)),
   };
@@ -135,17 +135,14 @@ export function parseCommand(call: Call): number {
   }
   if (errors.length > 0) return refuseReply(call, errors, unread?.json);
 
-  const answers = mergedAnswers(questions, given);
-  const answered = Object.entries(given).map(([n, answer]) =>
-    phrase([
-      `item ${n}, ${questions.items.get(Number(n))?.system}: ${answer}`,
-      people[n],
-      words[n] && `"${words[n]}"`,
-    ])
-  );
+  const answered = Object.keys(given).map(Number).map((n) => {
+    const person = people[n] ? ` ${people[n]}` : "";
+    const said = words[n] ? ` "${words[n]}"` : "";
+    return `item ${n}, ${questions.items.get(n)?.system}: ${given[n]}${person}${said}`;
+  });
   const json = {
     ok: true,
-    answers,
+    answers: mergedAnswers(questions, given),
     errors: [],
     given,
     people,

@@ -28,7 +28,7 @@ export async function adoption(
 ): Promise<SheetEvent> {
   const pending = found["pending.json"];
   const decisions = found["decisions.json"];
-  const listed = pending && listedItems(pending);
+  const listed = pending && listedItems(pending)?.values().toArray();
   if (!pending || !listed || typeof pending.state !== "string") {
     throw altered(`${join(out, "pending.json")} is missing, or is not a sheet's list of items`);
   }

@@ -92,8 +92,9 @@ async function takeFingerprints({ bytes, value, listed }: RegisterFile): Promise
   );
   const texts = [...new Set(runbooks)]
     .map(({ path, text, fault }) => [path, fault ?? text.replace(/\r\n?/g, "\n").trimEnd()]);
-  return {
-    state: await sha256OfParts([bytes, ...parts]),
-    content: await sha256(canonicalJson([value, texts])),
-  };
+  const [state, content] = await Promise.all([
+    sha256OfParts([bytes, ...parts]),
+    sha256(canonicalJson([value, texts])),
+  ]);
+  return { state, content };
 }

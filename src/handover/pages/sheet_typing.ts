@@ -1,4 +1,5 @@
 /** Tells an owner who cannot tap what to type, using only the forms of reply that will work. */
+import { withPlainLetters } from "../../lib/names.ts";
 import { OPTION_WORDS } from "../model/gaps.ts";
 import type { Standing } from "../model/history.ts";
 import type { Register } from "../model/register.ts";
@@ -30,9 +31,9 @@ export function numbersOnly(): Typing {
 function isPlainName(name: string): boolean {
   const words = `(?:${[...OPTION_WORDS, "recommended"].join("|")})`;
   const isOwnWord = new RegExp(`^(?:all|${words})$|(?:\\d|-)\\W*${words}`, "i").test(name);
-  const isLikeNumber = /^\W*(?:items?|no\.|q)? ?\d+(?![\p{L}\d])/iu.test(name);
-  const hasOddMarks = /[^\p{L}\p{M}\p{N} .&'\u2019+/()-]/u.test(name);
-  return /^[\p{L}\p{N}]/u.test(name) && !isOwnWord && !isLikeNumber && !hasOddMarks;
+  const form = withPlainLetters(name);
+  const isLikeNumber = /^(?:items?|no\.|q)? ?\d+(?![a-z\d])/i.test(form);
+  return /^[a-z\d][a-z\d .&'\u2019+/()-]*$/i.test(form) && !isOwnWord && !isLikeNumber;
 }
 
 /** The sample comes early in its sentence, so that no wrapping of lines leaves it alone on one. */

@@ -1,7 +1,7 @@
 /** Tells the client, the provider and third parties apart by name. */
 import { isUnknown } from "../../lib/blanks.ts";
 import type { Fields, Remarks } from "../../lib/fields.ts";
-import { foldName } from "../../lib/names.ts";
+import { foldedWords, foldName } from "../../lib/names.ts";
 import { onceForEach } from "../../lib/text.ts";
 import {
   CLIENT,
@@ -46,10 +46,6 @@ export function partiesOf(register: Register, top: Fields, { warnings }: Remarks
   };
   // Each name is judged once, and so is warned of once.
   return { partyOf: onceForEach(identify) };
-}
-
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@\u2019]+/).filter(Boolean).map(foldName);
 }
 
 /** Words that point to the provider, and are no part of the client's names. */

@@ -58,14 +58,17 @@ export const NAMED_ANSWER = new RegExp(
 const ALL = /^(all|everything|(the )?rest|(all )?(the )?others)( else)?$/i;
 const ALL_RECOMMENDED = /all ?(recommended)\b/iy;
 
-/** One to four words with capitals, and the small words that names have between them. */
-const PERSON = (() => {
+/**
+ * One to four words with capitals, and the small words that names have between them. A pattern that
+ * knows every alphabet is slow to make, so it is made only for a reply that needs it.
+ */
+function personPattern(): RegExp {
   const word =
     "(?!(?:Thanks?|Please|Cheers|Items?|TB[ACD])\\b)[\\p{Lu}\\p{Lo}][\\p{L}\\p{M}'\u2019-]*";
   const name =
     `(?:(?:Dr|Mrs?|Ms)\\. )?${word}(?:(?: (?:van|von|de[rnl]?|d[aiu]|la|bin|al))* ${word}){0,3}`;
   return new RegExp(`(?: ?[:-])? (${name})|(?: \\((${name})\\))`, "uy");
-})();
+}
 
 /** What may stand between answers. Two full stops are a hesitation, and are not among these. */
 const FILLER = /(?:[ _,;!|/+&-]|\.(?!\.)|(?:and|please|pls|thanks|thank you)\b)*/iy;
@@ -171,14 +174,19 @@ function readNumberedAnswer(line: string, at: number): ReadAnswer | undefined {
   // "2 worked" may be a count, and "2. worked" may be about the second step of a card.
   if (CHECK_PHRASES.has(word.toLowerCase()) && !/[:=-]/.test(mark)) return undefined;
   const choices: Choice[] = [];
-  for (const [, from, to] of numbers.matchAll(/(\d+)(?: ?(?:-|to)\D*(\d+))?/gi)) {
-    const first = Number(from);
-    const last = Number(to ?? from);
+  for (const { first, last } of rangesIn(numbers)) {
     if (first > last) return undefined;
     const kind = first === last ? "number" : "range";
     choices.push({ scope: { kind, first, last }, word: meantBy(word) });
   }
   return { choices, end };
+}
+
+function rangesIn(numbers: string): { first: number; last: number }[] {
+  // Shortcut: most answers are for one bare number.
+  if (/^\d+$/.test(numbers)) return [{ first: Number(numbers), last: Number(numbers) }];
+  return [...numbers.matchAll(/(\d+)(?: ?(?:-|to)\D*(\d+))?/gi)]
+    .map(([, from, to = from]) => ({ first: Number(from), last: Number(to) }));
 }
 
 /** For each word, a pattern for the sheet's own labels, which an owner may copy after it. */
@@ -201,7 +209,7 @@ function withWhatFollows(answer: ReadAnswer, line: string): ReadAnswer {
   const word = choices[0]?.word;
   if (!isKnownWord(word) || word === STOP_USING) return answer;
   const label = matchAt(labelPattern(word), line, end)?.[0] ?? "";
-  const named = label === "" && word === "name" ? matchAt(PERSON, line, end) : null;
+  const named = label === "" && word === "name" ? matchAt(personPattern(), line, end) : null;
   const person = named?.[1] ?? named?.[2];
   if (!named || !person || isHedged(person) || isBlank(person)) {
     return { choices, end: end + label.length };

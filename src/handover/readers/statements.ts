@@ -152,9 +152,13 @@ export function defersToProvider(text: string, people: People): boolean {
   }
   const doer = THIRD_PERSON.exec(opening)?.[1];
   if (doer && !isInstruction(opening) && isProvider(doer)) return true;
-  // "Ask Dev" is no method either, unless the register shows that Dev is the client's.
-  const stranger = /^[Aa]sk (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?)\.?$/u.exec(text)?.[1];
-  return stranger !== undefined && !people.isKnown(stranger);
+  return /^[Aa]sk /.test(text) && asksStranger(text, people);
+}
+
+/** "Ask Dev" is no method either, unless the register shows that Dev is the client's. */
+function asksStranger(text: string, people: People): boolean {
+  const name = /^\w+ (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?)\.?$/u.exec(text)?.[1];
+  return name !== undefined && !people.isKnown(name);
 }
 
 /** Whether what comes before a request does the job, as in "Switch it off, then tell Quill". */

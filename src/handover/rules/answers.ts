@@ -33,7 +33,7 @@ export const LEFT_OUT_BECAUSE = {
 /** A reply while it is being worked out. */
 interface Tally {
   questions: Questions;
-  bySystem: Map<string, [number, Question][]>;
+  itemsOf(system: string): [number, Question][];
   chosen: Map<number, Choice>;
   leftOut: Map<number, string>;
   errors: ReplyError[];
@@ -45,15 +45,16 @@ export function answersOf(
   questions: Questions,
   outdated: Set<number> = new Set(),
 ): Reply {
-  const bySystem = Map.groupBy(questions.items, ([, { system }]) => system);
-  const tally: Tally = { questions, bySystem, chosen: new Map(), leftOut: new Map(), errors: [] };
+  const itemsOf = itemFinder(questions);
+  const tally: Tally = { questions, itemsOf, chosen: new Map(), leftOut: new Map(), errors: [] };
   for (const kind of SCOPE_KINDS) {
     takeChoices(choices.filter(({ scope }) => scope.kind === kind), tally);
   }
   for (const n of outdated) {
     if (tally.chosen.delete(n)) tally.leftOut.set(n, LEFT_OUT_BECAUSE.outdated);
   }
-  skipEndedSystems(tally);
+  const endings = endingsOf(tally);
+  skipEndedSystems(endings, tally);
 
   const reply: Reply = { given: {}, people: {}, words: {}, leftOut: [], errors: tally.errors };
   for (const [n, choice] of tally.chosen) {
@@ -66,13 +67,21 @@ export function answersOf(
     const items = entries.map(([n]) => n).sort((a, b) => a - b);
     reply.leftOut.push({ items, why });
   }
-  noteConflicts(tally);
+  noteConflicts(endings, tally);
   return reply;
+}
+
+/** Most replies name no system and end none, so the items are grouped only when first asked for. */
+function itemFinder({ items }: Questions): Tally["itemsOf"] {
+  let bySystem: Map<string, [number, Question][]> | undefined;
+  return (name) => {
+    bySystem ??= Map.groupBy(items, ([, { system }]) => system);
+    return bySystem.get(name) ?? [];
+  };
 }
 
 /** Takes choices that are all equally specific, so two of them for one item are an error. */
 function takeChoices(choices: Choice[], tally: Tally): void {
-  const answered = new Set<number>();
   const said = new Set<string>();
   for (const choice of choices) {
     if (tally.errors.length >= MAX_REPLY_ERRORS) return;
@@ -87,10 +96,10 @@ function takeChoices(choices: Choice[], tally: Tally): void {
       : namedItems(choice, tally);
     for (const [n, item] of items) {
       if (tally.errors.length >= MAX_REPLY_ERRORS) return;
+      const isRepeat = tally.chosen.get(n)?.scope.kind === scope.kind;
       if (!fits(item, choice.word)) tally.errors.push(notOffered(n, item, choice.word));
-      else if (answered.has(n)) tally.errors.push(answeredTwice(n, item));
+      else if (isRepeat) tally.errors.push(answeredTwice(n, item));
       else tally.chosen.set(n, choice);
-      answered.add(n);
     }
   }
 }
@@ -98,7 +107,8 @@ function takeChoices(choices: Choice[], tally: Tally): void {
 /** The item's option that a word stands for. A card recommends nothing: only the owner knows how it went. */
 function optionFor(item: Question, word: string): Option | undefined {
   if (word === "recommended") return isCheck(item) ? undefined : optionsOf(item)[0];
-  return optionsOf(item).find((option) => word === STOP_USING ? isEnding(option) : option === word);
+  if (word === STOP_USING) return optionsOf(item).find(isEnding);
+  return offers(item, word) ? word : undefined;
 }
 
 function fits(item: Question, word: string): boolean {
@@ -137,8 +147,9 @@ function numberedItems(
     const toOwner = `Item ${first} has closed since that sheet was made, and needs no answer.`;
     errors.push({ code: "R01", message, toOwner });
   }
+  if (word !== "recommended") return found;
   const onSheet = found.filter(([, item]) => !isCheck(item));
-  return word === "recommended" && onSheet.length > 0 ? onSheet : found;
+  return onSheet.length > 0 ? onSheet : found;
 }
 
 function closedCard(n: number, why: string): ReplyError {
@@ -151,14 +162,14 @@ function closedCard(n: number, why: string): ReplyError {
 
 /** The undecided items that "all" or a system's name reaches with this word. */
 function namedItems({ scope, word }: Choice, tally: Tally): [number, Question][] {
-  const { questions, bySystem, leftOut, errors } = tally;
+  const { questions, itemsOf, leftOut, errors } = tally;
   if (scope.kind !== "system" && word !== "recommended") {
     const message = `"all" takes only "recommended", not ${excerpt(word)}`;
     const toOwner = `For ${excerpt(word)}, I need to know which systems or numbers you mean.`;
     errors.push({ code: "R02", message, toOwner });
     return [];
   }
-  const named = scope.kind === "system" ? bySystem.get(scope.name) ?? [] : [...questions.items];
+  const named = scope.kind === "system" ? itemsOf(scope.name) : [...questions.items];
   const offering = named.filter(([, item]) => fits(item, word));
   if (scope.kind === "system" && offering.length === 0) {
     errors.push(notOfferedByName(scope.name, named, word));
@@ -225,9 +236,9 @@ function endingsOf(tally: Tally): Map<string, number> {
 }
 
 /** A broad answer asks for no work on a system that the owner has ended. */
-function skipEndedSystems(tally: Tally): void {
-  for (const system of endingsOf(tally).keys()) {
-    for (const [n] of tally.bySystem.get(system) ?? []) {
+function skipEndedSystems(endings: Map<string, number>, tally: Tally): void {
+  for (const system of endings.keys()) {
+    for (const [n] of tally.itemsOf(system)) {
       const choice = tally.chosen.get(n);
       if (!choice || choice.scope.kind === "number" || isEnding(answerOf(n, tally))) continue;
       if (choice.scope.kind === "range" && choice.word !== "recommended") continue;
@@ -238,12 +249,12 @@ function skipEndedSystems(tally: Tally): void {
 }
 
 /** R05: one answer ends a system, and another asks for work on it. Earlier answers count too. */
-function noteConflicts(tally: Tally): void {
+function noteConflicts(endings: Map<string, number>, tally: Tally): void {
   const said = (n: number): string =>
     `item ${n}${tally.chosen.has(n) ? "" : " of an earlier reply"}`;
-  for (const [system, ending] of endingsOf(tally)) {
+  for (const [system, ending] of endings) {
     const ended = answerOf(ending, tally) === "cancel" ? "cancelled" : "retired";
-    for (const [n] of tally.bySystem.get(system) ?? []) {
+    for (const [n] of tally.itemsOf(system)) {
       const answer = answerOf(n, tally);
       if (!isApproval(answer) || isEnding(answer)) continue;
       if (tally.errors.length >= MAX_REPLY_ERRORS) return;
@@ -259,19 +270,24 @@ function noteConflicts(tally: Tally): void {
 /** Every item's answer once the reply is added to those before it. */
 export function mergedAnswers({ items }: Questions, given: Answers): Answers {
   const answers: Answers = {};
-  for (const [n, item] of items) {
-    const answer = given[n] ?? item.answer ?? "hold";
-    // To leave a failed card undecided closes nothing.
-    const hasFailed = isCheck(item) && offers(item, "cancel");
-    answers[n] = answer === "hold" && hasFailed ? "failed" : answer;
-  }
+  for (const [n, item] of items) answers[n] = mergedAnswer(item, given[n]);
   return answers;
+}
+
+function mergedAnswer(item: Question, given?: Option): Option {
+  const answer = given ?? item.answer ?? "hold";
+  // To leave a failed card undecided closes nothing.
+  const hasFailed = isCheck(item) && offers(item, "cancel");
+  return answer === "hold" && hasFailed ? "failed" : answer;
 }
 
 /** The items that are still undecided once the reply is added, in order. */
 export function heldAfter(questions: Questions, given: Answers): number[] {
-  const answers = mergedAnswers(questions, given);
-  return [...questions.items.keys()].filter((n) => answers[n] === "hold").sort((a, b) => a - b);
+  const held: number[] = [];
+  questions.items.forEach((item, n) => {
+    if (mergedAnswer(item, given[n]) === "hold") held.push(n);
+  });
+  return held.sort((a, b) => a - b);
 }
 
 /**

@@ -1,5 +1,5 @@
 /** Finds the off switches that the owner could not reach. */
-import { foldName } from "../../lib/names.ts";
+import { foldedWords } from "../../lib/names.ts";
 import { CLIENT, isJob, isStore, type Register, type System } from "../model/register.ts";
 
 /** The systems that an off switch is in, or may be in, and that the owner cannot sign in to. */
@@ -17,24 +17,20 @@ export function canSignIn({ admins, secondFactor = CLIENT }: System): boolean {
   return admins.includes(CLIENT) && secondFactor === CLIENT;
 }
 
-function wordsOf(text: string): string[] {
-  return text.split(/[^\p{L}\p{M}\p{N}]+/u).filter(Boolean).map(foldName);
-}
-
 /** The lockout of each job that has one, by the job's position. */
 export function findLockouts({ systems }: Register): Map<number, Lockout> {
   const stores = new Map<string, number>();
   systems.forEach((system, position) => {
-    if (isStore(system)) stores.set(wordsOf(system.name).join(" "), position);
+    if (isStore(system)) stores.set(foldedWords(system.name).join(" "), position);
   });
   const lockouts = new Map<number, Lockout>();
   systems.forEach((job, position) => {
     if (!isJob(job) || !job.offSwitch) return;
     const needed = job.needs.filter((at) => isStore(systems[at]));
     // People write "n8n" for "n8n server (VPS)", so the first word will do for what the job needs.
-    const shortNames = new Map(needed.map((at) => [wordsOf(systems[at].name)[0], at]));
+    const shortNames = new Map(needed.map((at) => [foldedWords(systems[at].name)[0], at]));
     const place = placeIn(
-      wordsOf(job.offSwitch),
+      foldedWords(job.offSwitch),
       (name) => stores.get(name) ?? shortNames.get(name),
     );
     const positions = (place === undefined ? needed : [place]).filter((at) =>

@@ -83,22 +83,29 @@ export function agrees(expected: unknown, found: unknown): boolean {
   return true;
 }
 
-/** The items and cards of a `pending.json`, ours or the Python kit's, or undefined if it has no such list. */
-export function listedItems(record: JsonObject): (Item & { answer?: Option })[] | undefined {
-  const isItem = (item: unknown): boolean =>
-    isObject(item) && Number.isSafeInteger(item.n) && Number(item.n) > 0 &&
-    typeof item.system === "string" && typeof item.code === "string" &&
-    Object.hasOwn(OPTIONS, item.code) &&
-    possibleOptions(item.code as Code).some((options) =>
-      agrees(options, item.options) &&
-      [undefined, "failed", ...options].includes(item.answer as Option)
-    );
+/**
+ * The items and cards of a `pending.json`, ours or the Python kit's, by their numbers. It is undefined
+ * if the record has no such list.
+ */
+export function listedItems(record: JsonObject): Map<number, ListedItem> | undefined {
   const { items: gaps, checks = [] } = record;
   if (!Array.isArray(gaps) || !Array.isArray(checks)) return undefined;
-  const items = [...gaps, ...checks];
-  if (!items.every(isItem)) return undefined;
-  const hasRepeats = new Set(items.map(({ n }) => n)).size < items.length;
-  return hasRepeats ? undefined : items;
+  const listed = new Map<number, ListedItem>();
+  for (const item of gaps.concat(checks)) if (isListedItem(item)) listed.set(item.n, item);
+  // An entry that is no item, or that repeats a number, leaves the count short.
+  return listed.size === gaps.length + checks.length ? listed : undefined;
+}
+
+type ListedItem = Item & { answer?: Option };
+
+function isListedItem(item: unknown): item is ListedItem {
+  if (!isObject(item) || !Number.isSafeInteger(item.n) || Number(item.n) <= 0) return false;
+  const { system, code, options, answer } = item;
+  if (typeof system !== "string" || typeof code !== "string") return false;
+  if (!Object.hasOwn(OPTIONS, code)) return false;
+  const known = possibleOptions(code as Code).find((possible) => agrees(possible, options));
+  if (!known) return false;
+  return answer === undefined || answer === "failed" || known.includes(answer as Option);
 }
 
 /** JSON with a line for each key, and for each item of a list unless it is too long to read. */

@@ -1,4 +1,5 @@
 /** Compares the boxes of a plan's Markdown with the history, to find what a person has changed. */
+import { withPlainLetters } from "../../lib/names.ts";
 import type { Standing } from "../model/history.ts";
 import { type DoneEvent, type DoneStep, itemStepId, tickKeyOf } from "../model/progress.ts";
 import type { Register } from "../model/register.ts";
@@ -10,7 +11,7 @@ export type TickChanges = Pick<DoneEvent, "steps" | "undone">;
 
 /** The ids that a plan gives its steps. A box with any other is the reader's own. */
 const STEP_ID =
-  /^(?:item|open|move|prove|wait|last-copy|checkpoint|scan-again|payment|rotate-keys|other-admins|confirm-deletion|mend)-[\p{L}\p{N}._-]{1,300}$/u;
+  /^(?:item|open|move|prove|wait|last-copy|checkpoint|scan-again|payment|rotate-keys|other-admins|confirm-deletion|mend)-[\w.-]{1,300}$/;
 
 /** A plan of version 1 knew a planned payment by the place of its system in the register. */
 export function currentStepId(id: string, { systems }: Register): string {
@@ -31,7 +32,7 @@ export function tickChanges(
   for (const [written, isTicked] of boxes) {
     const unticked = isTicked ? undefined : finishedStepIn(written, madeAt, standing);
     if (unticked) undone.set(unticked.id, unticked);
-    if (!STEP_ID.test(written)) continue;
+    if (!STEP_ID.test(withPlainLetters(written))) continue;
     const id = currentStepId(written, register);
     const key = tickKeyOf(id);
     const isOutdated = Math.max(changedAt.get(key) ?? 0, namedAt.get(key) ?? 0) > madeAt;

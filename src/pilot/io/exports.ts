@@ -3,6 +3,7 @@ import { isAbsolute, join } from "node:path";
 import { CSV_LIMIT_MIB } from "../../lib/csv.ts";
 import type { Finding } from "../../lib/fields.ts";
 import { cannotRead, readBytes, statOf } from "../../lib/files.ts";
+import type { ByteStream } from "../../lib/streams.ts";
 import { emit } from "../../lib/terminal.ts";
 import { oneLine } from "../../lib/text.ts";
 import { figure } from "../../lib/words.ts";
@@ -102,18 +103,14 @@ function exportAt(folder: string, name: string): ExportFile {
 }
 
 /** Deno's own stream hands each small read to another thread, which takes longer than the read. */
-function streamOfFile(path: string): ReadableStream<Uint8Array> {
+function streamOfFile(path: string): ByteStream {
   const file = Deno.openSync(path);
-  return new ReadableStream({
-    pull(stream): void {
-      const buffer = new Uint8Array(READ_BYTES);
-      const length = file.readSync(buffer);
-      if (length !== null) return stream.enqueue(buffer.subarray(0, length));
-      file.close();
-      stream.close();
-    },
-    cancel: () => file.close(),
-  });
+  const read = (): Promise<{ value?: Uint8Array }> => {
+    const buffer = new Uint8Array(READ_BYTES);
+    const length = file.readSync(buffer);
+    return Promise.resolve(length === null ? {} : { value: buffer.subarray(0, length) });
+  };
+  return { getReader: () => ({ read, cancel: () => Promise.resolve(file.close()) }) };
 }
 
 /** One line on a terminal, redrawn as a long file goes by, and wiped at the end. */

@@ -1,11 +1,12 @@
 /** An evidence file as the recipes take it, and what a recipe finds in one of its rows. */
+import type { ByteStream } from "../../lib/streams.ts";
 import type { DayNumber } from "./period.ts";
 
 /** A browser's `File` is one. It is read more than once, and each read gives fresh bytes. */
 export interface ExportFile {
   readonly name: string;
   readonly size: number;
-  stream(): ReadableStream<Uint8Array>;
+  stream(): ByteStream;
   arrayBuffer(): Promise<ArrayBuffer>;
 }
 

@@ -1,6 +1,7 @@
 /** Gives the terms in the form that the history keeps: without private notes, and as they were shown. */
 import { isObject } from "../../lib/json.ts";
 import { foldKey } from "../../lib/names.ts";
+import { onceForEach } from "../../lib/text.ts";
 import type { TermsCopy } from "../model/terms.ts";
 
 /** The keys directly under these are the columns of an export, and one may well be called "Notes". */
@@ -40,6 +41,10 @@ const FIRST_RECIPE_KEYS =
  * that it ignored, so they must not change a score.
  */
 export function asFirstShown({ state, content, terms }: TermsCopy): TermsCopy {
+  return { state, content, ...withoutLaterKeys(terms) };
+}
+
+const withoutLaterKeys = onceForEach((terms: unknown) => {
   const ignored: string[] = [];
   const prune = (value: unknown, path: string): unknown => {
     if (Array.isArray(value)) return value.map((item, at) => prune(item, `${path}[${at}]`));
@@ -56,8 +61,8 @@ export function asFirstShown({ state, content, terms }: TermsCopy): TermsCopy {
     return Object.fromEntries(kept);
   };
   const shown = prune(withoutNotes(terms), "");
-  return { state, content, terms: shown, ignored_keys: ignored.length > 0 ? ignored : undefined };
-}
+  return { terms: shown, ignored_keys: ignored.length > 0 ? ignored : undefined };
+});
 
 /** The copy of the terms that a line of the history holds, without the line's other keys. */
 export function copyIn({ state, content, terms, ignored_keys, baselines }: TermsCopy): TermsCopy {

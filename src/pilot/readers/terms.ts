@@ -11,6 +11,7 @@ import {
 import { isObject } from "../../lib/json.ts";
 import { foldKey, foldName } from "../../lib/names.ts";
 import { asNumber } from "../../lib/numbers.ts";
+import { onceForEach } from "../../lib/text.ts";
 import { asMailAddress, asOneOf, asText, asYesOrNo } from "../../lib/values.ts";
 import type { Standing } from "../model/events.ts";
 import type { Timekeeping } from "../model/hours.ts";
@@ -100,9 +101,14 @@ export function readTerms(value: unknown, remarks: Remarks, maxDays: number): Te
   };
 }
 
+/** A command goes through the history several times, and meets the same terms each time. */
+const readRecordedTerms = onceForEach((written: unknown) =>
+  readTerms(written, noRemarks(HISTORY_FILE), PYTHON_KIT_MAX_DAYS)
+);
+
 /** Terms from the history, which were checked when they were signed. */
 export function termsOf({ terms: written, baselines }: TermsCopy): Terms {
-  const terms = readTerms(written, noRemarks(HISTORY_FILE), PYTHON_KIT_MAX_DAYS);
+  const terms = readRecordedTerms(written);
   const measures = terms.measures.map((measure): Measure => {
     const measured = baselines?.measures.find(({ name }) => name === measure.name);
     if (!measured) return measure;
