@@ -10308,6 +10308,8 @@ class Markup {
 type Insert = string | number | Markup | Insert[];
 
 function escapeHtml(text: string): string {
+  // Shortcut: most text has no mark that needs care.
+  if (!/[^ !#-%(-;=?-~]/.test(text)) return text;
   return text.replace(CONTROLS, (run) => run.replace(/[^\n\t]/g, ""))
     .replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }

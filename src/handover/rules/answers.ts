@@ -58,7 +58,7 @@ export function answersOf(
 
   const reply: Reply = { given: {}, people: {}, words: {}, leftOut: [], errors: tally.errors };
   for (const [n, choice] of tally.chosen) {
-    reply.given[n] = answerOf(n, tally) ?? "hold";
+    reply.given[n] = answerWith(choice, questions.items.get(n)) ?? "hold";
     if (choice.person) reply.people[n] = choice.person;
     if (choice.words) reply.words[n] = choice.words;
     tally.leftOut.delete(n);
@@ -220,18 +220,19 @@ function answeredTwice(n: number, { system }: Question): ReplyError {
 
 /** The item's answer once this reply is added to those before it. */
 function answerOf(n: number, { questions, chosen }: Tally): Option | undefined {
-  const item = questions.items.get(n);
-  const word = chosen.get(n)?.word;
-  if (!item || word === undefined) return item?.answer;
-  return optionFor(item, word);
+  return answerWith(chosen.get(n), questions.items.get(n));
+}
+
+function answerWith(choice: Choice | undefined, item: Question | undefined): Option | undefined {
+  return item && choice ? optionFor(item, choice.word) : item?.answer;
 }
 
 /** Each system that is to be cancelled or retired, with the item that says so. */
-function endingsOf(tally: Tally): Map<string, number> {
+function endingsOf({ questions, chosen }: Tally): Map<string, number> {
   const endings = new Map<string, number>();
-  for (const [n, { system }] of tally.questions.items) {
-    if (isEnding(answerOf(n, tally))) endings.set(system, n);
-  }
+  questions.items.forEach((item, n) => {
+    if (isEnding(answerWith(chosen.get(n), item))) endings.set(item.system, n);
+  });
   return endings;
 }
 
