@@ -12421,6 +12421,7 @@ export {
   judge,
   KNOWN_KEYS,
   noRemarks,
+  offsetsFromTemporal,
   openWorkbook,
   readAgreement,
   readPastedMail,
@@ -12429,6 +12430,7 @@ export {
   readWholeTime,
   rowsOfSheet,
   TimeReader,
+  TimeZone,
 };
 
 const TOOL: Tool = {

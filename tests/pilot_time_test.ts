@@ -1,7 +1,8 @@
 /** Time zones, working hours and durations. */
 import assert from "node:assert/strict";
-import { readWholeTime, TimeReader } from "../pilot.ts";
-import { compute } from "./support/pilot.ts";
+import { offsetsFromTemporal, readWholeTime, TimeReader, TimeZone } from "../pilot.ts";
+import { copyOf } from "./support/folder.ts";
+import { compute, pilot } from "./support/pilot.ts";
 import { seeded } from "./support/random.ts";
 
 const table = (...rows) => ({ "a.csv": ["From,To", ...rows].join("\n") });
@@ -35,7 +36,7 @@ function asTerms(week, closed) {
   return { ...Object.fromEntries(DAYS.map((name, at) => [name, spans[at]])), closed };
 }
 
-/** Asks Temporal, which the tool does not use, what the clocks show in each minute. */
+/** Asks Temporal what the clocks show in each minute. */
 function minutesFrom(first, length, week, closed) {
   const startsOpen = (day, minute) =>
     !closed.includes(`${day}`) &&
@@ -170,4 +171,22 @@ Deno.test("remembering days never changes how a time reads", () => {
     if (!expected.why) readable++;
   }
   assert.ok(readable > 4000);
+});
+
+Deno.test("the command and the checker find the same offsets in every zone", () => {
+  const { int } = seeded(7);
+  for (const name of Intl.supportedValuesOf("timeZone")) {
+    const inChecker = new TimeZone(name);
+    const inCommand = offsetsFromTemporal(name);
+    for (let turn = 0; turn < 8; turn++) {
+      const instant = Date.UTC(2024, 0, int(0, 2000), int(0, 23));
+      assert.equal(inCommand(instant), inChecker.offsetAt(instant), `${name} at ${instant}`);
+    }
+  }
+});
+
+Deno.test("terms may name a zone that only Intl still knows", async () => {
+  await using folder = await copyOf("example/heating");
+  await folder.edit("pilot.json", (terms) => terms.timezone = "Canada/East-Saskatchewan");
+  assert.equal((await pilot(folder, "check", "pilot.json")).code, 0);
 });

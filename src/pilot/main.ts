@@ -65,6 +65,7 @@ export {
   judge,
   KNOWN_KEYS,
   noRemarks,
+  offsetsFromTemporal,
   openWorkbook,
   readAgreement,
   readPastedMail,
@@ -73,6 +74,7 @@ export {
   readWholeTime,
   rowsOfSheet,
   TimeReader,
+  TimeZone,
 };
 
 const TOOL: Tool = {
