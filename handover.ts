@@ -543,7 +543,7 @@ const TOPICS = {
     code: "H05",
     phase: "transfer",
     means: "Pay for it yourself",
-    reason: "it ends when someone else stops paying",
+    reason: "it stops if they stop paying",
     step: "move the payment to you",
     doneWhen: "An invoice arrives in your name, and your own card or bank account pays it.",
   },
@@ -2948,7 +2948,7 @@ function faultInWords({ step, words }: Claim, register: Register): string | unde
   if (holdsSecret(words)) {
     return "its words hold what looks like a secret; say where that is kept instead";
   }
-  // The reader of the register knows the provider's own name, but takes any other contact on trust.
+  // This is stricter than the reader of the register, which takes "Sam Jones" on trust.
   const isOtherName = step.kind === "contact" && !step.person &&
     !isSameName(words, register.provider);
   if (isOtherName && peopleIn(register).isProviders(words)) {
@@ -3172,6 +3172,13 @@ function makeOwn({ system, editor, set, remove, has, words }: Bench): void {
   if (has("sign_in.second_factor")) set("sign_in.second_factor", CLIENT);
 }
 
+/** The owner may name a Sam of her own while the provider has one too. She cannot name the provider. */
+function nameContact({ set, step: { person }, words, scan: { register } }: Bench): void {
+  const isNamesake = person && peopleIn(register).isProvidersContact(person) &&
+    !foldedWords(person).every((word) => foldedWords(register.provider).includes(word));
+  set("client_contact", isNamesake ? asClientsPerson(person, register) : person ?? words);
+}
+
 /** Whatever stays in use has been seen to work without it: `findBlockers` has made sure of that. */
 function endSystem({ system, step, scan, editor, set, day }: Bench): void {
   set("ended", day);
@@ -3190,7 +3197,7 @@ const ACHIEVEMENTS: Partial<Record<StepKind, (bench: Bench) => void>> = {
   sharedExport: recordExport,
   runbook: ({ set, words }) => set("runbook", words),
   offSwitch: ({ set, words }) => set("off_switch", words),
-  contact: ({ set, step, words }) => set("client_contact", step.person ?? words),
+  contact: nameContact,
   payment: movePayment,
   plannedPayment: movePayment,
   signIn({ set, system: { mailbox = CLIENT, secondFactor = CLIENT } }): void {
@@ -4180,9 +4187,9 @@ function countInWords({ systems, of }: ConfirmedCount, register: Register): stri
   const count = `${owner.name} has confirmed ${figure(systems)} of ${counted(of, "system")}`;
   if (systems < of) return `${count}. The rest is the word of ${provider}.`;
   if (of === length) return `${count}. What the checks do not cover is the word of ${provider}.`;
-  return `${count}. The rest, the ${
-    figure(length - of)
-  } with nothing to try, is the word of ${provider}.`;
+  return `${count}. For the ${
+    counted(length - of, "system")
+  } with nothing to try, there is only the word of ${provider}.`;
 }
 
 const MAX_NAMED_AS_TAKEN_OFF = 30;
@@ -5166,13 +5173,31 @@ function readRegister(value: unknown, around: Surroundings): Register {
     });
   }
   readSystems(listed, register, partiesOf(register, top, around.remarks), around);
-  dropRequests(register);
+  // Any system may show who the provider's people are, so these wait until all are read.
+  const people = peopleIn(register);
+  markProvidersContacts(register, people, around.remarks);
+  dropRequests(register, people);
   return register;
 }
 
-/** Sets aside each method and runbook that only asks the provider. Any system may show who the provider's people are. */
-function dropRequests(register: Register): void {
-  const people = peopleIn(register);
+/** A job is not in the client's hands if its contact works for the provider. */
+function markProvidersContacts(register: Register, people: People, { warnings }: Remarks): void {
+  const marked = new Set<string>();
+  for (const system of register.systems) {
+    if (system.contact === PROVIDER || !people.isProvidersContact(system.contact)) continue;
+    marked.add(system.contact);
+    system.contact = PROVIDER;
+  }
+  for (const contact of marked) {
+    warnings.push(
+      `the contact "${contact}" is read as one of the people of ${register.provider}; for ` +
+        `someone who works for the client, write "${asClientsPerson(contact, register)}"`,
+    );
+  }
+}
+
+/** Sets aside each method and runbook that only asks the provider. */
+function dropRequests(register: Register, people: People): void {
   const onlyAsks = onceForEach((steps) => defersToProvider(steps, people));
   for (const system of register.systems) {
     for (const method of ["offSwitch", "exportHow"] as const) {
@@ -5354,7 +5379,7 @@ function readSystem(fields: Fields, parties: Parties, around: Surroundings): Sys
     runbook: fields.text("runbook") ? around.runbookAt(String(fields.exact("runbook"))) : undefined,
     offSwitch: statement(fields, "off_switch", STATES.steps, remarks),
     offSwitchTested: testDay(fields, "off_switch_tested", around.today),
-    contact: parties.partyOf(statement(fields, "client_contact", STATES.name, remarks)),
+    contact: parties.plainPartyOf(statement(fields, "client_contact", STATES.name, remarks)),
     billing: undefined,
     renews: fields.read("renews", asDay, "C03"),
     ended: endDay(fields, around.today),
@@ -5677,6 +5702,8 @@ function isMereRemark(text: string): boolean {
 /** Knows the names of one register's client and provider. */
 interface Parties {
   partyOf(text: string): Party;
+  /** The same, but with no warning about a third party whose name is like the provider's. */
+  plainPartyOf(text: string): Party;
 }
 
 /**
@@ -5697,17 +5724,20 @@ function partiesOf(register: Register, top: Fields, { warnings }: Remarks): Part
   const hintsAtProvider = (text: string): boolean =>
     foldedWords(text).some((word) => hints.includes(word));
 
-  const identify = (text: string): Party => {
+  const plainPartyOf = onceForEach((text): Party => {
     const name = fold(text);
     if (providers.includes(name)) return PROVIDER;
-    if (clients.includes(name)) return CLIENT;
-    if (hintsAtProvider(text)) {
+    return clients.includes(name) ? CLIENT : text;
+  });
+  // Each name is judged once, and so is warned of once.
+  const partyOf = onceForEach((text): Party => {
+    const party = plainPartyOf(text);
+    if (party !== PROVIDER && party !== CLIENT && hintsAtProvider(text)) {
       warnings.push(`"${text}" is read as a third party; if it is the provider, write "provider"`);
     }
-    return text;
-  };
-  // Each name is judged once, and so is warned of once.
-  return { partyOf: onceForEach(identify) };
+    return party;
+  });
+  return { partyOf, plainPartyOf };
 }
 
 /** Words that point to the provider, and are no part of the client's names. */
@@ -5722,6 +5752,11 @@ function providerHints({ client, provider, owner }: Register): string[] {
 interface People {
   /** True for words that name the provider or one of its people. */
   isProviders(words: string): boolean;
+  /**
+   * True for a contact such as "Sam at Quill", or a bare "Sam" where that is one of the provider's
+   * people. One that names the client too, such as "Sam (Linden)", is the client's.
+   */
+  isProvidersContact(contact: string): boolean;
   /** True for the name of one of the client's people, or of a system. */
   isKnown(name: string): boolean;
 }
@@ -5742,6 +5777,13 @@ function partiesIn({ systems }: Register): Party[] {
   return [...parties].filter((party) => party !== undefined);
 }
 
+/** Whether these words hold the client's whole name, or the first of its words that is its own. */
+function namesClient(words: string[], { client, provider }: Register): boolean {
+  const name = foldedWords(client);
+  const shortName = name.find((word) => word.length > 3 && !foldedWords(provider).includes(word));
+  return name.every((word) => words.includes(word)) || words.includes(shortName ?? "");
+}
+
 /** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
 function peopleIn(register: Register): People {
   const { client, provider, providerEmail, owner, systems } = register;
@@ -5754,8 +5796,18 @@ function peopleIn(register: Register): People {
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);
 
   const theirs = partiesIn(register).filter(namesProvider);
+  const theirWords = new Set([providerEmail.split("@")[0], ...theirs].flatMap(foldedWords));
+  const ownWords = foldedWords(owner.name);
+  const isTheirName = (word: string): boolean =>
+    theirWords.has(word) && !ownWords.includes(word) && !COMMON_MAILBOX.test(word);
+  const isProvidersContact = onceForEach((contact) => {
+    const words = foldedWords(contact);
+    if (contact === CLIENT || words.length === 0) return false;
+    const seemsTheirs = namesProvider(contact) || words.every(isTheirName);
+    return seemsTheirs && !namesClient(words, register);
+  });
   const contacts = [...new Set(systems.map(({ contact }) => contact))]
-    .filter((contact) => !namesProvider(contact));
+    .filter((contact) => !isProvidersContact(contact));
   const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
   const staff = new Set(
     [providerEmail, ...theirs].map((party) => foldedWords(party)[0])
@@ -5770,6 +5822,7 @@ function peopleIn(register: Register): People {
       return namesProvider(text) || words.some((word) => staff.has(word)) ||
         ` ${words.join(" ")} `.includes(wholeName);
     },
+    isProvidersContact,
     isKnown: (name) =>
       clients.has(foldedWords(name)[0]) || positionOf(name, register) !== undefined,
   };
@@ -5785,6 +5838,11 @@ function optionalParty(
   const name = fields.text(key);
   if (name) return partyOf(name);
   return isUnknown(fields.exact(key)) ? UNRECORDED : undefined;
+}
+
+/** A contact, written so that it cannot be taken for one of the provider's people. */
+function asClientsPerson(name: string, { client }: Register): string {
+  return `${name} (${client})`;
 }
 
 // ── readers/runbooks.ts ──────────────────────────────────────────────────────────────────────────
@@ -8115,8 +8173,9 @@ function checksReport(
       ...when(asked.length > 0, questions),
       ...confirmedBlocks(scan, standing, asked.length > 0),
       aside(
-        "A confirmation lasts until the system's holders, export method, off switch or runbook change, " +
-          `and at most ${counted(register.reviewAfterDays, "day")}. ${asOf(today)}`,
+        `You are asked to try a system again after ${counted(register.reviewAfterDays, "day")}, ` +
+          "or sooner if there is a change in who holds it, how it is exported or switched off, or " +
+          `its runbook. ${asOf(today)}`,
       ),
       ...when(asked.length > 0, replyBlocks(deck, [{ how, blanks, isStacked: true }])),
     ],
@@ -8139,7 +8198,7 @@ function checksOpening(
       headline: `Try ${counted(toTry, "system")} without ${provider}`,
       tone: "plain",
       lead: phrase([
-        `${owner.name}, ${provider} says that these work without them. Only you can confirm that.`,
+        `${owner.name}, only you can confirm that these work without ${provider}.`,
         systems > 0 && soFar,
         asked.length > 1 &&
         "The most important come first, and you need not try all at once.",
@@ -8206,7 +8265,8 @@ function whyTriedAgain({ card, failure, position }: AskedCheck, { checks }: Stan
 
 /** In text the steps are one paragraph, because a numbered line could be taken for an answer. */
 function stepsBlock(steps: string[]): Block {
-  const draw = (): Markup => blockToHtml({ kind: "steps", items: steps });
+  const draw = (): Markup =>
+    blockToHtml(steps.length === 1 ? paragraph(steps[0]) : { kind: "steps", items: steps });
   return { kind: "figure", draw, instead: [paragraph(phrase(steps))] };
 }
 
@@ -8281,7 +8341,7 @@ function stepsToTry(
   const { card: { tried }, position } = asked;
   if (asksToLeaveOff(asked)) {
     return [
-      "It was taken off the register, and you did not ask for that. See whether you can do " +
+      "It is no longer on the list of your systems, and you did not ask for that. See whether you can do " +
       "without it, or whether your binder has it under another name.",
     ];
   }
@@ -8460,7 +8520,7 @@ function planOpening(plan: Plan): Pick<Report, "headline" | "tone" | "lead"> {
     tone: "warn",
     lead:
       `${progress}${scan.register.provider} does each step, with ${scan.register.client} watching,` +
-      ` unless it is marked as yours. A step is done when you can pass its test alone. ${
+      ` unless it is marked as yours. Each step says how you can tell that it is done. ${
         stepCountInWords(plan)
       }`,
   };
@@ -8491,11 +8551,12 @@ function deadlineInWords({ deadline, phase }: Step, plan: Plan): string | undefi
 function stepCountInWords(plan: Plan): string {
   const { steps, approvals } = plan;
   const own = steps.filter(({ items }) => items).length;
-  const added = `${steps.length - own} that the plan adds`;
+  const added = steps.length - own;
   const done = steps.length - stepsLeft(plan).length;
   const all = `The steps are numbered 1 to ${steps.length}${done > 0 ? ` (${done} done)` : ""}`;
-  if (own === approvals.length) return `${all}: ${own} approved, and ${added}.`;
-  return `${all}: ${own} for the ${approvals.length} approved (a system is ended once), and ${added}.`;
+  if (own === approvals.length) return `${all}: ${own} approved, and ${added} that the plan adds.`;
+  return `${all}. The ${approvals.length} approved ones take up ${own} of those, because one step ` +
+    `ends a system with all its items. The plan adds the other ${added}.`;
 }
 
 function earlierStepsInWords(numbers: number[]): string {
@@ -9724,8 +9785,8 @@ function statusReport(clients: Client[], today: Day): Report {
       : `${clients.length} of ${all} ready`,
     tone: needy > 0 ? "warn" : "good",
     lead:
-      "A gap is open until it is closed or accepted, and held while the owner, having replied, " +
-      "leaves it undecided.",
+      "A gap is open until the work on it is done or the owner accepts it. It is held if the owner " +
+      "has replied and left it undecided.",
     blocks: [
       heading("Clients"),
       ...clients.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))

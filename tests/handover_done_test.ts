@@ -234,6 +234,21 @@ Deno.test("a step that needs words is refused without them, or with words that s
   });
 });
 
+Deno.test("the owner may name a namesake of the provider's Sam, but not the provider", async () => {
+  await using folder = await decided(
+    [job("Texts", { client_contact: "Sam" }), job("Mails", { client_contact: "" })],
+    "1: name Sam 2: name Quill",
+    { provider_email: "sam@quillworks.example" },
+  );
+  assert.match(
+    (await scan(folder)).warnings,
+    /"Sam" is read as .* write "Sam \(Linden Florists\)"/,
+  );
+  await assertRefused(folder, ["2"], /^D02 item 2: .*only Quill Works is in charge/m);
+  await finished(folder, "1");
+  assert.equal((await systemIn(folder, "Texts")).client_contact, "Sam (Linden Florists)");
+});
+
 Deno.test("a runbook that is written where the register expects it needs no sheet first", async () => {
   await using folder = await decided([job("Texts", { runbook: "texts.md" })], "1: write");
   await folder.write("texts.md", RUNBOOK);

@@ -105,7 +105,7 @@ Deno.test("the command and the page say how the approved steps relate to the num
   }
   assert.deepEqual([text.match(/Step \d+\./g).length, text.match(/\(added\)/g).length], [7, 3]);
   await decide(folder, "3-4: retire");
-  assert.match((await plan(folder)).stdout, /1 to 7: 3 for the 4 approved/);
+  assert.match((await plan(folder)).stdout, /1 to 7. The 4 approved ones take up 3 of those/);
 });
 
 Deno.test("an urgent transfer goes first and waits only for its own preparation", async () => {

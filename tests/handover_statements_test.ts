@@ -116,7 +116,25 @@ const FIELDS = {
     "To be appointed",
     "Someone at reception",
     "Kim has left",
-  ], ["Noor Haddad", "Nora", "Will Noone", "Una Knott", "Front desk", "Kim (not Fridays)"]],
+    "Quill support",
+    "Tom at Quill",
+    "Tom (agency)",
+    "help@quillworks.example",
+    "Sam",
+    "robin",
+  ], [
+    "Noor Haddad",
+    "Nora",
+    "Will Noone",
+    "Una Knott",
+    "Front desk",
+    "Kim (not Fridays)",
+    "Sam Okafor",
+    "Robin and Lee",
+    "Sam (Linden Florists)",
+    "Robin at Linden, trained by Quill",
+    "Ana",
+  ]],
 };
 
 const TEAM = account("Team", { admin_access: ["client", "Robin (Quill Works)"] });

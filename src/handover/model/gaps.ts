@@ -189,7 +189,7 @@ export const TOPICS = {
     code: "H05",
     phase: "transfer",
     means: "Pay for it yourself",
-    reason: "it ends when someone else stops paying",
+    reason: "it stops if they stop paying",
     step: "move the payment to you",
     doneWhen: "An invoice arrives in your name, and your own card or bank account pays it.",
   },

@@ -12,7 +12,7 @@ export function stepsToTry(
   const { card: { tried }, position } = asked;
   if (asksToLeaveOff(asked)) {
     return [
-      "It was taken off the register, and you did not ask for that. See whether you can do " +
+      "It is no longer on the list of your systems, and you did not ask for that. See whether you can do " +
       "without it, or whether your binder has it under another name.",
     ];
   }

@@ -70,8 +70,9 @@ export function checksReport(
       ...when(asked.length > 0, questions),
       ...confirmedBlocks(scan, standing, asked.length > 0),
       aside(
-        "A confirmation lasts until the system's holders, export method, off switch or runbook change, " +
-          `and at most ${counted(register.reviewAfterDays, "day")}. ${asOf(today)}`,
+        `You are asked to try a system again after ${counted(register.reviewAfterDays, "day")}, ` +
+          "or sooner if there is a change in who holds it, how it is exported or switched off, or " +
+          `its runbook. ${asOf(today)}`,
       ),
       ...when(asked.length > 0, replyBlocks(deck, [{ how, blanks, isStacked: true }])),
     ],
@@ -94,7 +95,7 @@ function checksOpening(
       headline: `Try ${counted(toTry, "system")} without ${provider}`,
       tone: "plain",
       lead: phrase([
-        `${owner.name}, ${provider} says that these work without them. Only you can confirm that.`,
+        `${owner.name}, only you can confirm that these work without ${provider}.`,
         systems > 0 && soFar,
         asked.length > 1 &&
         "The most important come first, and you need not try all at once.",
@@ -161,7 +162,8 @@ function whyTriedAgain({ card, failure, position }: AskedCheck, { checks }: Stan
 
 /** In text the steps are one paragraph, because a numbered line could be taken for an answer. */
 function stepsBlock(steps: string[]): Block {
-  const draw = (): Markup => blockToHtml({ kind: "steps", items: steps });
+  const draw = (): Markup =>
+    blockToHtml(steps.length === 1 ? paragraph(steps[0]) : { kind: "steps", items: steps });
   return { kind: "figure", draw, instead: [paragraph(phrase(steps))] };
 }
 

@@ -68,7 +68,7 @@ function planOpening(plan: Plan): Pick<Report, "headline" | "tone" | "lead"> {
     tone: "warn",
     lead:
       `${progress}${scan.register.provider} does each step, with ${scan.register.client} watching,` +
-      ` unless it is marked as yours. A step is done when you can pass its test alone. ${
+      ` unless it is marked as yours. Each step says how you can tell that it is done. ${
         stepCountInWords(plan)
       }`,
   };
@@ -99,11 +99,12 @@ export function deadlineInWords({ deadline, phase }: Step, plan: Plan): string |
 export function stepCountInWords(plan: Plan): string {
   const { steps, approvals } = plan;
   const own = steps.filter(({ items }) => items).length;
-  const added = `${steps.length - own} that the plan adds`;
+  const added = steps.length - own;
   const done = steps.length - stepsLeft(plan).length;
   const all = `The steps are numbered 1 to ${steps.length}${done > 0 ? ` (${done} done)` : ""}`;
-  if (own === approvals.length) return `${all}: ${own} approved, and ${added}.`;
-  return `${all}: ${own} for the ${approvals.length} approved (a system is ended once), and ${added}.`;
+  if (own === approvals.length) return `${all}: ${own} approved, and ${added} that the plan adds.`;
+  return `${all}. The ${approvals.length} approved ones take up ${own} of those, because one step ` +
+    `ends a system with all its items. The plan adds the other ${added}.`;
 }
 
 function earlierStepsInWords(numbers: number[]): string {

@@ -74,8 +74,8 @@ export function statusReport(clients: Client[], today: Day): Report {
       : `${clients.length} of ${all} ready`,
     tone: needy > 0 ? "warn" : "good",
     lead:
-      "A gap is open until it is closed or accepted, and held while the owner, having replied, " +
-      "leaves it undecided.",
+      "A gap is open until the work on it is done or the owner accepts it. It is held if the owner " +
+      "has replied and left it undecided.",
     blocks: [
       heading("Clients"),
       ...clients.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))

@@ -15,6 +15,8 @@ import {
 /** Knows the names of one register's client and provider. */
 export interface Parties {
   partyOf(text: string): Party;
+  /** The same, but with no warning about a third party whose name is like the provider's. */
+  plainPartyOf(text: string): Party;
 }
 
 /**
@@ -35,17 +37,20 @@ export function partiesOf(register: Register, top: Fields, { warnings }: Remarks
   const hintsAtProvider = (text: string): boolean =>
     foldedWords(text).some((word) => hints.includes(word));
 
-  const identify = (text: string): Party => {
+  const plainPartyOf = onceForEach((text): Party => {
     const name = fold(text);
     if (providers.includes(name)) return PROVIDER;
-    if (clients.includes(name)) return CLIENT;
-    if (hintsAtProvider(text)) {
+    return clients.includes(name) ? CLIENT : text;
+  });
+  // Each name is judged once, and so is warned of once.
+  const partyOf = onceForEach((text): Party => {
+    const party = plainPartyOf(text);
+    if (party !== PROVIDER && party !== CLIENT && hintsAtProvider(text)) {
       warnings.push(`"${text}" is read as a third party; if it is the provider, write "provider"`);
     }
-    return text;
-  };
-  // Each name is judged once, and so is warned of once.
-  return { partyOf: onceForEach(identify) };
+    return party;
+  });
+  return { partyOf, plainPartyOf };
 }
 
 /** Words that point to the provider, and are no part of the client's names. */
@@ -60,6 +65,11 @@ function providerHints({ client, provider, owner }: Register): string[] {
 export interface People {
   /** True for words that name the provider or one of its people. */
   isProviders(words: string): boolean;
+  /**
+   * True for a contact such as "Sam at Quill", or a bare "Sam" where that is one of the provider's
+   * people. One that names the client too, such as "Sam (Linden)", is the client's.
+   */
+  isProvidersContact(contact: string): boolean;
   /** True for the name of one of the client's people, or of a system. */
   isKnown(name: string): boolean;
 }
@@ -80,6 +90,13 @@ function partiesIn({ systems }: Register): Party[] {
   return [...parties].filter((party) => party !== undefined);
 }
 
+/** Whether these words hold the client's whole name, or the first of its words that is its own. */
+function namesClient(words: string[], { client, provider }: Register): boolean {
+  const name = foldedWords(client);
+  const shortName = name.find((word) => word.length > 3 && !foldedWords(provider).includes(word));
+  return name.every((word) => words.includes(word)) || words.includes(shortName ?? "");
+}
+
 /** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
 export function peopleIn(register: Register): People {
   const { client, provider, providerEmail, owner, systems } = register;
@@ -92,8 +109,18 @@ export function peopleIn(register: Register): People {
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);
 
   const theirs = partiesIn(register).filter(namesProvider);
+  const theirWords = new Set([providerEmail.split("@")[0], ...theirs].flatMap(foldedWords));
+  const ownWords = foldedWords(owner.name);
+  const isTheirName = (word: string): boolean =>
+    theirWords.has(word) && !ownWords.includes(word) && !COMMON_MAILBOX.test(word);
+  const isProvidersContact = onceForEach((contact) => {
+    const words = foldedWords(contact);
+    if (contact === CLIENT || words.length === 0) return false;
+    const seemsTheirs = namesProvider(contact) || words.every(isTheirName);
+    return seemsTheirs && !namesClient(words, register);
+  });
   const contacts = [...new Set(systems.map(({ contact }) => contact))]
-    .filter((contact) => !namesProvider(contact));
+    .filter((contact) => !isProvidersContact(contact));
   const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
   const staff = new Set(
     [providerEmail, ...theirs].map((party) => foldedWords(party)[0])
@@ -108,6 +135,7 @@ export function peopleIn(register: Register): People {
       return namesProvider(text) || words.some((word) => staff.has(word)) ||
         ` ${words.join(" ")} `.includes(wholeName);
     },
+    isProvidersContact,
     isKnown: (name) =>
       clients.has(foldedWords(name)[0]) || positionOf(name, register) !== undefined,
   };
@@ -123,4 +151,9 @@ export function optionalParty(
   const name = fields.text(key);
   if (name) return partyOf(name);
   return isUnknown(fields.exact(key)) ? UNRECORDED : undefined;
+}
+
+/** A contact, written so that it cannot be taken for one of the provider's people. */
+export function asClientsPerson(name: string, { client }: Register): string {
+  return `${name} (${client})`;
 }

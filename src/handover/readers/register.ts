@@ -6,9 +6,9 @@ import { asNumber } from "../../lib/numbers.ts";
 import { holdsSecret, secretPaths } from "../../lib/secrets.ts";
 import { onceForEach } from "../../lib/text.ts";
 import { asMailAddress, Unreadable } from "../../lib/values.ts";
-import { positionOf, type Register, type System } from "../model/register.ts";
+import { positionOf, PROVIDER, type Register, type System } from "../model/register.ts";
 import { KEYS, TOP_VERDICT_KEYS } from "../model/schema.ts";
-import { type Parties, partiesOf, peopleIn } from "./parties.ts";
+import { asClientsPerson, type Parties, partiesOf, type People, peopleIn } from "./parties.ts";
 import { onlyAsksProvider } from "./runbooks.ts";
 import { defersToProvider } from "./statements.ts";
 import { readSystem, type Surroundings } from "./system.ts";
@@ -58,13 +58,31 @@ export function readRegister(value: unknown, around: Surroundings): Register {
     });
   }
   readSystems(listed, register, partiesOf(register, top, around.remarks), around);
-  dropRequests(register);
+  // Any system may show who the provider's people are, so these wait until all are read.
+  const people = peopleIn(register);
+  markProvidersContacts(register, people, around.remarks);
+  dropRequests(register, people);
   return register;
 }
 
-/** Sets aside each method and runbook that only asks the provider. Any system may show who the provider's people are. */
-function dropRequests(register: Register): void {
-  const people = peopleIn(register);
+/** A job is not in the client's hands if its contact works for the provider. */
+function markProvidersContacts(register: Register, people: People, { warnings }: Remarks): void {
+  const marked = new Set<string>();
+  for (const system of register.systems) {
+    if (system.contact === PROVIDER || !people.isProvidersContact(system.contact)) continue;
+    marked.add(system.contact);
+    system.contact = PROVIDER;
+  }
+  for (const contact of marked) {
+    warnings.push(
+      `the contact "${contact}" is read as one of the people of ${register.provider}; for ` +
+        `someone who works for the client, write "${asClientsPerson(contact, register)}"`,
+    );
+  }
+}
+
+/** Sets aside each method and runbook that only asks the provider. */
+function dropRequests(register: Register, people: People): void {
   const onlyAsks = onceForEach((steps) => defersToProvider(steps, people));
   for (const system of register.systems) {
     for (const method of ["offSwitch", "exportHow"] as const) {

@@ -112,7 +112,7 @@ export function readSystem(fields: Fields, parties: Parties, around: Surrounding
     runbook: fields.text("runbook") ? around.runbookAt(String(fields.exact("runbook"))) : undefined,
     offSwitch: statement(fields, "off_switch", STATES.steps, remarks),
     offSwitchTested: testDay(fields, "off_switch_tested", around.today),
-    contact: parties.partyOf(statement(fields, "client_contact", STATES.name, remarks)),
+    contact: parties.plainPartyOf(statement(fields, "client_contact", STATES.name, remarks)),
     billing: undefined,
     renews: fields.read("renews", asDay, "C03"),
     ended: endDay(fields, around.today),

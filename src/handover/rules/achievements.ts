@@ -1,6 +1,7 @@
 /** What each kind of step achieves, as changes to the register, and the words that it needs for that. */
 import { isBlank, isUnknown } from "../../lib/blanks.ts";
 import type { Day } from "../../lib/dates.ts";
+import { foldedWords } from "../../lib/names.ts";
 import type { Change } from "../model/progress.ts";
 import {
   CLIENT,
@@ -10,6 +11,7 @@ import {
   type Register,
   type System,
 } from "../model/register.ts";
+import { asClientsPerson, peopleIn } from "../readers/parties.ts";
 import type { Scan } from "./gaps.ts";
 import type { RegisterEditor } from "./register_editor.ts";
 import type { Step, StepKind } from "./steps.ts";
@@ -113,6 +115,13 @@ function makeOwn({ system, editor, set, remove, has, words }: Bench): void {
   if (has("sign_in.second_factor")) set("sign_in.second_factor", CLIENT);
 }
 
+/** The owner may name a Sam of her own while the provider has one too. She cannot name the provider. */
+function nameContact({ set, step: { person }, words, scan: { register } }: Bench): void {
+  const isNamesake = person && peopleIn(register).isProvidersContact(person) &&
+    !foldedWords(person).every((word) => foldedWords(register.provider).includes(word));
+  set("client_contact", isNamesake ? asClientsPerson(person, register) : person ?? words);
+}
+
 /** Whatever stays in use has been seen to work without it: `findBlockers` has made sure of that. */
 function endSystem({ system, step, scan, editor, set, day }: Bench): void {
   set("ended", day);
@@ -131,7 +140,7 @@ const ACHIEVEMENTS: Partial<Record<StepKind, (bench: Bench) => void>> = {
   sharedExport: recordExport,
   runbook: ({ set, words }) => set("runbook", words),
   offSwitch: ({ set, words }) => set("off_switch", words),
-  contact: ({ set, step, words }) => set("client_contact", step.person ?? words),
+  contact: nameContact,
   payment: movePayment,
   plannedPayment: movePayment,
   signIn({ set, system: { mailbox = CLIENT, secondFactor = CLIENT } }): void {

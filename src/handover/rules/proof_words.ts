@@ -33,9 +33,9 @@ function countInWords({ systems, of }: ConfirmedCount, register: Register): stri
   const count = `${owner.name} has confirmed ${figure(systems)} of ${counted(of, "system")}`;
   if (systems < of) return `${count}. The rest is the word of ${provider}.`;
   if (of === length) return `${count}. What the checks do not cover is the word of ${provider}.`;
-  return `${count}. The rest, the ${
-    figure(length - of)
-  } with nothing to try, is the word of ${provider}.`;
+  return `${count}. For the ${
+    counted(length - of, "system")
+  } with nothing to try, there is only the word of ${provider}.`;
 }
 
 const MAX_NAMED_AS_TAKEN_OFF = 30;
