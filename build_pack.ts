@@ -8,7 +8,7 @@
  *
  * @module
  */
-const { basename, delimiter, dirname, extname, isAbsolute, join, posix, relative, resolve } = await import("node:path");
+const { basename, dirname, extname, isAbsolute, join, posix, relative, resolve } = await import("node:path");
 const { parseArgs } = await import("node:util");
 
 // Contents
@@ -28,13 +28,12 @@ const { parseArgs } = await import("node:util");
 //   io/kit_folder.ts      Reads the kit's files and sources from its folder
 //   commands/join.ts      Joins each tool from its modules, unless the sources break a rule
 //   commands/build.ts     The build
-//   lib/errors.ts         Exit codes, and the refusal that stops a command
-//   lib/json.ts           Reads JSON strictly, and names the line of a fault
 //   lib/hashes.ts         Hashes content, so that the same content always gives the same hash
+//   lib/errors.ts         Exit codes, and the refusal that stops a command
 //   lib/text.ts           Turns bytes into text, and keeps users' text from steering whatever shows it
 //   lib/terminal.ts       Prints results to stdout, and everything else to stderr
 //   lib/files.ts          Reads files within a limit, writes them whole or not at all, and locks folders
-//   lib/programs.ts       Finds other programs, and writes command lines that a person can paste
+//   lib/command_line.ts   Writes a command line that a person can paste into a shell
 //   lib/next.ts           Says what comes next, with a whole command that the user can paste where they are
 //   lib/release.ts        Names this release of the kit
 //   lib/cli.ts            Reads the command line, runs one command, and prints its result or its refusal
@@ -1051,6 +1050,28 @@ async function buildCommand(call: Call): Promise<number> {
   return ok ? EXIT.fine : EXIT.findings;
 }
 
+// ── lib/hashes.ts ────────────────────────────────────────────────────────────────────────────────
+// Hashes content, so that the same content always gives the same hash.
+
+/** The same text for the same content, whatever its line ends, indentation and key order. */
+function canonicalJson(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  let members = "";
+  for (const key of Object.keys(value).sort()) {
+    const member = (value as Record<string, unknown>)[key];
+    if (member !== undefined) {
+      members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
+    }
+  }
+  return `{${members}}`;
+}
+
+async function sha256(data: string | Uint8Array<ArrayBuffer>): Promise<string> {
+  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
+}
+
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────
 // Exit codes, and the refusal that stops a command.
 
@@ -1089,144 +1110,6 @@ function tooLarge(path: string, limitMiB: number): Refusal {
   return new Refusal(`${path} is larger than the limit of ${limitMiB} MiB`, {
     hint: "check that it is the right file, or split it",
   });
-}
-
-// ── lib/json.ts ──────────────────────────────────────────────────────────────────────────────────
-// Reads JSON strictly, and names the line of a fault.
-
-const JSON_LIMIT_MIB = 32;
-const JSON_LIMIT_DEPTH = 64;
-
-type JsonObject = Record<string, unknown>;
-
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** No message quotes a value from the file, which may hold a secret. */
-function parseJson(text: string, path: string): unknown {
-  const refusal = (at: number, what: string, hint: string): Refusal =>
-    new Refusal(`${path}, line ${text.slice(0, at).split("\n").length}: ${what}`, { hint });
-  const { tooDeepAt, keys } = surveyJson(text);
-  if (tooDeepAt !== undefined) {
-    const what = `nested deeper than the limit of ${JSON_LIMIT_DEPTH} levels`;
-    throw refusal(tooDeepAt, what, "check that it is the right file");
-  }
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
-  }
-  const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
-  if (!repeated) return value;
-  const what = `the key ${JSON.stringify(repeated.key.slice(0, 60))} is given twice in one object`;
-  throw refusal(repeated.at, what, "keep the one that is right and delete the other");
-}
-
-/** Counts the keys as written, and finds nesting past the limit before it can cost memory. */
-function surveyJson(text: string): { tooDeepAt?: number; keys: number } {
-  let keys = 0;
-  let depth = 0;
-  for (let at = 0; at < text.length; at++) {
-    const mark = text[at];
-    if (mark === '"') at = endOfJsonText(text, at);
-    else if (mark === ":") keys++;
-    else if (mark === "}" || mark === "]") depth--;
-    else if (mark === "{" || mark === "[") depth++;
-    if (depth > JSON_LIMIT_DEPTH) return { tooDeepAt: at, keys };
-  }
-  return { keys };
-}
-
-/** The place of the quote that closes the one at `start`. */
-function endOfJsonText(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let escapes = 0;
-    while (text[at - escapes - 1] === "\\") escapes++;
-    if (escapes % 2 === 0) return at;
-  }
-  return text.length;
-}
-
-/** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
-function countKeys(value: unknown): number {
-  if (typeof value !== "object" || value === null) return 0;
-  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
-  let keys = 0;
-  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
-  return keys;
-}
-
-function findRepeatedKey(validJson: string): { key: string; at: number } | undefined {
-  const openObjects: Set<string>[] = [];
-  let lastText = "";
-  for (let at = 0; at < validJson.length; at++) {
-    const mark = validJson[at];
-    if (mark === '"') {
-      const end = endOfJsonText(validJson, at);
-      lastText = validJson.slice(at, end + 1);
-      at = end;
-    } else if (mark === "{") openObjects.push(new Set());
-    else if (mark === "}") openObjects.pop();
-    else if (mark === ":") {
-      const key: string = JSON.parse(lastText);
-      const seen = openObjects[openObjects.length - 1];
-      if (seen.has(key)) return { key, at };
-      seen.add(key);
-    }
-  }
-}
-
-const JSON_SLIPS: [RegExp, string][] = [
-  [/^,\s*[\]}]/, "a comma with nothing after it"],
-  [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
-  [/^(\/[/*]|#)/, "JSON has no comments"],
-  [/^\0/, "this is not plain text; save it as UTF-8"],
-];
-
-/** The runtime gives no position for an unexpected character, and quotes the text around it. */
-function explainJsonFault(text: string, message: string): { at: number; cause: string } {
-  if (text.trim() === "") return { at: 0, cause: "the file is empty" };
-  const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
-  let stray = 0;
-  while (token.test(text)) stray = token.lastIndex;
-  const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
-  const at = Math.min(stray, Number(position ?? stray));
-  const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
-    ? "a value or a closing bracket is missing"
-    : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
-  return { at, cause };
-}
-
-/** JSON as the kit saves it for people to read. */
-function indentedJson(value: unknown): string {
-  return JSON.stringify(value, null, 2) + "\n";
-}
-
-// ── lib/hashes.ts ────────────────────────────────────────────────────────────────────────────────
-// Hashes content, so that the same content always gives the same hash.
-
-/** The same text for the same content, whatever its line ends, indentation and key order. */
-function canonicalJson(value: unknown): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
-  let members = "";
-  for (const key of Object.keys(value).sort()) {
-    const member = (value as JsonObject)[key];
-    if (member !== undefined) {
-      members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
-    }
-  }
-  return `{${members}}`;
-}
-
-async function sha256(data: string | Uint8Array<ArrayBuffer>): Promise<string> {
-  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -1315,6 +1198,8 @@ function tellWarnings({ file, warnings }: { file: string; warnings: string[] }):
 // ── lib/files.ts ─────────────────────────────────────────────────────────────────────────────────
 // Reads files within a limit, writes them whole or not at all, and locks folders.
 
+const IS_WINDOWS = Deno.build.os === "windows";
+
 /** What is at a path, following links, or undefined when nothing is. */
 function statOf(path: string): Deno.FileInfo | undefined {
   try {
@@ -1389,7 +1274,7 @@ function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -1478,7 +1363,7 @@ function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -1513,35 +1398,12 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   }
 }
 
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
-}
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
 
-// ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
-// Finds other programs, and writes command lines that a person can paste.
-
-const IS_WINDOWS = Deno.build.os === "windows";
-
-/**
- * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
- * path from the folder `from`. A file that may not be executed is passed over.
- */
-function findProgram(name: string, searchPath = "", from = "."): string | undefined {
-  const folders = /[\\/]/.test(name) ? [""] : searchPath.split(delimiter).filter(Boolean);
-  const endings = IS_WINDOWS && !/\.(exe|com|cmd|bat)$/i.test(name)
-    ? [".exe", ".com", ".cmd", ".bat"]
-    : [""];
-  return folders.flatMap((folder) => endings.map((end) => resolve(from, folder, name + end)))
-    .find(isExecutable);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (IS_WINDOWS || ((mode ?? 0) & 0o111) !== 0);
-  } catch {
-    return false;
-  }
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
 }
 
 function posixWord(word: string): string {
@@ -1556,19 +1418,6 @@ function windowsWord(word: string): string {
   if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
   if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
   return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -1808,7 +1657,7 @@ async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {

@@ -92,16 +92,18 @@ const { parseArgs } = await import("node:util");
 //   pages/media_style.ts       How the style changes on phones and on paper
 //   lib/errors.ts              Exit codes, and the refusal that stops a command
 //   lib/json.ts                Reads JSON strictly, and names the line of a fault
-//   lib/names.ts               Compares names and words as people type them
 //   lib/schema.ts              Writes JSON Schema
+//   lib/slips.ts               Guesses the word that was meant, where one was mistyped
 //   lib/words.ts               Puts counts and lists into the words of a sentence
 //   lib/text.ts                Turns bytes into text, and keeps users' text from steering whatever shows it
 //   lib/terminal.ts            Prints results to stdout, and everything else to stderr
 //   lib/files.ts               Reads files within a limit, writes them whole or not at all, and locks folders
-//   lib/programs.ts            Finds other programs, and writes command lines that a person can paste
+//   lib/command_line.ts        Writes a command line that a person can paste into a shell
 //   lib/next.ts                Says what comes next, with a whole command that the user can paste where they are
 //   lib/release.ts             Names this release of the kit
 //   lib/cli.ts                 Reads the command line, runs one command, and prints its result or its refusal
+//   lib/json_file.ts           Reads a JSON file that a user wrote
+//   lib/programs.ts            Finds other programs
 //   lib/init.ts                The `init` command of every tool
 //   main.ts                    Starts the tool
 
@@ -6570,113 +6572,12 @@ function indentedJson(value: unknown): string {
   return JSON.stringify(value, null, 2) + "\n";
 }
 
-// ── lib/names.ts ─────────────────────────────────────────────────────────────────────────────────
-// Compares names and words as people type them.
-
-const PLAIN_LETTERS: Record<string, string> = {
-  "ß": "ss",
-  "æ": "ae",
-  "œ": "oe",
-  "ø": "o",
-  "ł": "l",
-  "đ": "d",
-  "ı": "i",
-};
-
-/** Equal for names that differ only in letter case, accents, spacing or apostrophe style. */
-function foldName(name: string): string {
-  const lower = name.toLowerCase();
-  if (/^[ -~]*$/.test(lower)) return lower.replace(/[ '`]/g, "");
-  return lower.normalize("NFKD").toLowerCase()
-    .replace(/[\s'`\u00ad\u02b9-\u02bd\u0300-\u036f\u200b-\u200f\u2018-\u201b\u2032\u2060]/g, "")
-    .replace(/[\u2010-\u2015]/g, "-")
-    .replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter]);
-}
-
-/** Equal for keys that differ only in letter case, or in spaces and dashes for underscores. */
-function foldKey(key: string): string {
-  return key.trim().toLowerCase().replace(/[\s-]+/g, "_");
-}
-
-/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
-function slipsBetween(typed: string, meant: string): number {
-  let older: number[] = [];
-  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
-  for (let i = 0; i < typed.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < meant.length; j++) {
-      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
-      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
-      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
-      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
-    }
-    older = row;
-    row = next;
-  }
-  return row[meant.length];
-}
-
-/** The known word that was probably meant, if one is within a few slips of the keyboard. */
-function nearest(word: string, known: readonly string[]): string | undefined {
-  const typed = word.toLowerCase().slice(0, 60);
-  let best: string | undefined;
-  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
-  for (const candidate of known) {
-    const meant = candidate.toLowerCase();
-    if (Math.abs(meant.length - typed.length) >= fewest) continue;
-    const slips = slipsBetween(typed, meant);
-    if (slips >= fewest) continue;
-    best = candidate;
-    fewest = slips;
-  }
-  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
-}
-
-/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
-function wordsOfKey(key: string): string[] {
-  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
-}
-
-/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
-function isSlipFor(written: string, key: string): boolean {
-  const typed = wordsOfKey(written).join("");
-  const meant = wordsOfKey(key).join("");
-  const allowed = Math.min(2, Math.floor(meant.length / 4));
-  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
-}
-
 /**
- * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
- * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
+ * The keys that any object may carry for its author's own use. No tool reads them. It is a function
+ * because a tool's schema needs it before the constants of `lib/` exist.
  */
-function isNearMiss(written: string, key: string): boolean {
-  if (isSlipFor(written, key)) return true;
-  const typed = wordsOfKey(written);
-  const meant = wordsOfKey(key);
-  if (meant.length === 1) {
-    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
-  }
-  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
-  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
-}
-
-/** The keys that any object may carry for its author's own use. No tool reads them. */
 function freeKeys(): RegExp {
   return /^(\$schema|notes?|x_.*)$/s;
-}
-
-/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
-    .filter(Boolean).map(foldName);
-}
-
-/**
- * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
- * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
- */
-function withPlainLetters(text: string): string {
-  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
 }
 
 // ── lib/schema.ts ────────────────────────────────────────────────────────────────────────────────
@@ -6731,9 +6632,9 @@ function objectOf(fields: Record<string, Schema>, description?: string): Schema 
 }
 
 /** An object that has no other keys than these and the free ones. */
-function closedObjectOf(fields: Record<string, Schema>, description?: string): Schema {
+function closedObjectOf(fields: Record<string, Schema>): Schema {
   const patternProperties = { [freeKeys().source]: {} };
-  return { ...objectOf(fields, description), patternProperties, additionalProperties: false };
+  return { ...objectOf(fields), patternProperties, additionalProperties: false };
 }
 
 /** The keys that an object's reader knows. */
@@ -6744,6 +6645,43 @@ function keysIn(schema: Schema): string[] {
 /** A whole format, as `schema` prints it. */
 function schemaDocument(title: string, schema: Schema): Schema {
   return { $schema: "https://json-schema.org/draft/2020-12/schema", title, ...schema };
+}
+
+// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
+// Guesses the word that was meant, where one was mistyped.
+
+/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
+function slipsBetween(typed: string, meant: string): number {
+  let older: number[] = [];
+  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
+  for (let i = 0; i < typed.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < meant.length; j++) {
+      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
+      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
+      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
+      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
+    }
+    older = row;
+    row = next;
+  }
+  return row[meant.length];
+}
+
+/** The known word that was probably meant, if one is within a few slips of the keyboard. */
+function nearest(word: string, known: readonly string[]): string | undefined {
+  const typed = word.toLowerCase().slice(0, 60);
+  let best: string | undefined;
+  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of known) {
+    const meant = candidate.toLowerCase();
+    if (Math.abs(meant.length - typed.length) >= fewest) continue;
+    const slips = slipsBetween(typed, meant);
+    if (slips >= fewest) continue;
+    best = candidate;
+    fewest = slips;
+  }
+  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
 }
 
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
@@ -6765,8 +6703,13 @@ function listInWords(words: readonly (string | number)[], joiner: string = "and"
   return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
 }
 
-/** Names the first few, and counts the rest: "a, b and 7 more". */
-function fewInWords(first: readonly string[], total: number): string {
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
   return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
 }
 
@@ -6868,6 +6811,8 @@ function tellWarnings({ file, warnings }: { file: string; warnings: string[] }):
 // ── lib/files.ts ─────────────────────────────────────────────────────────────────────────────────
 // Reads files within a limit, writes them whole or not at all, and locks folders.
 
+const IS_WINDOWS = Deno.build.os === "windows";
+
 /** What is at a path, following links, or undefined when nothing is. */
 function statOf(path: string): Deno.FileInfo | undefined {
   try {
@@ -6942,7 +6887,7 @@ function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -7031,7 +6976,7 @@ function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -7066,35 +7011,12 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   }
 }
 
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
-}
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
 
-// ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
-// Finds other programs, and writes command lines that a person can paste.
-
-const IS_WINDOWS = Deno.build.os === "windows";
-
-/**
- * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
- * path from the folder `from`. A file that may not be executed is passed over.
- */
-function findProgram(name: string, searchPath = "", from = "."): string | undefined {
-  const folders = /[\\/]/.test(name) ? [""] : searchPath.split(delimiter).filter(Boolean);
-  const endings = IS_WINDOWS && !/\.(exe|com|cmd|bat)$/i.test(name)
-    ? [".exe", ".com", ".cmd", ".bat"]
-    : [""];
-  return folders.flatMap((folder) => endings.map((end) => resolve(from, folder, name + end)))
-    .find(isExecutable);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (IS_WINDOWS || ((mode ?? 0) & 0o111) !== 0);
-  } catch {
-    return false;
-  }
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
 }
 
 function posixWord(word: string): string {
@@ -7109,19 +7031,6 @@ function windowsWord(word: string): string {
   if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
   if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
   return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -7361,7 +7270,7 @@ async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {
@@ -7369,6 +7278,38 @@ function finish(
   say([...lines.slice(0, -1), ...(json.wrote ?? []).map((path) => `wrote ${path}`)]);
   tellNext(json.next);
   say(lines.slice(-1), tone);
+}
+
+// ── lib/json_file.ts ─────────────────────────────────────────────────────────────────────────────
+// Reads a JSON file that a user wrote. It stands apart because `json.ts` also runs in a browser.
+
+function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
+  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
+}
+
+// ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
+// Finds other programs.
+
+/**
+ * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
+ * path from the folder `from`. A file that may not be executed is passed over.
+ */
+function findProgram(name: string, searchPath = "", from = "."): string | undefined {
+  const folders = /[\\/]/.test(name) ? [""] : searchPath.split(delimiter).filter(Boolean);
+  const endings = IS_WINDOWS && !/\.(exe|com|cmd|bat)$/i.test(name)
+    ? [".exe", ".com", ".cmd", ".bat"]
+    : [""];
+  return folders.flatMap((folder) => endings.map((end) => resolve(from, folder, name + end)))
+    .find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    const { isFile, mode } = Deno.statSync(path);
+    return isFile && (IS_WINDOWS || ((mode ?? 0) & 0o111) !== 0);
+  } catch {
+    return false;
+  }
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────

@@ -16,7 +16,7 @@
  * @module
  */
 /// <reference lib="dom" />
-const { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } = await import("node:path");
+const { basename, dirname, isAbsolute, join, relative, resolve, sep } = await import("node:path");
 const { parseArgs } = await import("node:util");
 
 // Contents
@@ -63,6 +63,8 @@ const { parseArgs } = await import("node:util");
 //   rules/records.ts          The JSON records of an OUT folder, as the history gives them
 //   rules/python_kit.ts       Makes sense of the records that the Python kit wrote
 //   model/schema.ts           The register's format, and the blank register that `init` writes
+//   model/wording.ts          Looks at the form of the words in a register
+//   model/json_text.ts        Takes valid JSON apart as text, so that one value can change and every other byte stays
 //   readers/register.ts       Reads a register, and notes every fault in it
 //   readers/system.ts         Reads one system of a register
 //   readers/statements.ts     Judges whether the words that would close a gap give a method, a plan, a name or a reason
@@ -124,10 +126,10 @@ const { parseArgs } = await import("node:util");
 //   commands/history.ts       The command `history`
 //   commands/status.ts        The command `status`
 //   lib/names.ts              Compares names and words as people type them
+//   lib/slips.ts              Guesses the word that was meant, where one was mistyped
 //   lib/values.ts             Readers that turn one value of a user's file into a typed value, or say why they cannot
 //   lib/dates.ts              Reads dates and times as people and spreadsheets write them, and counts days
 //   lib/errors.ts             Exit codes, and the refusal that stops a command
-//   lib/json.ts               Reads JSON strictly, and names the line of a fault
 //   lib/hashes.ts             Hashes content, so that the same content always gives the same hash
 //   lib/chain.ts              The chain of hashes that makes up a history
 //   lib/release.ts            Names this release of the kit
@@ -138,14 +140,15 @@ const { parseArgs } = await import("node:util");
 //   lib/words.ts              Puts counts and lists into the words of a sentence
 //   lib/mail.ts               Tells the owner's own lines of a mail from its headers and from the history that it quotes
 //   lib/numbers.ts            Reads numbers and amounts of money as people and spreadsheets write them
-//   lib/json_text.ts          Takes valid JSON apart as text, so that one value can change and every other byte stays
+//   lib/json.ts               Reads JSON strictly, and names the line of a fault
 //   lib/blanks.ts             Tells text that says something from placeholders, and from words that say "I do not know"
+//   lib/misspelt_keys.ts      Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts             Reads the objects of a user's JSON file key by key, and notes every fault
 //   lib/secrets.ts            Recognises passwords, keys and tokens, so that no tool stores or shows one
 //   lib/schema.ts             Writes JSON Schema
 //   lib/terminal.ts           Prints results to stdout, and everything else to stderr
 //   lib/files.ts              Reads files within a limit, writes them whole or not at all, and locks folders
-//   lib/programs.ts           Finds other programs, and writes command lines that a person can paste
+//   lib/command_line.ts       Writes a command line that a person can paste into a shell
 //   lib/next.ts               Says what comes next, with a whole command that the user can paste where they are
 //   lib/cli.ts                Reads the command line, runs one command, and prints its result or its refusal
 //   lib/clock.ts              The real clock, and the day that `--today` sets for the rules
@@ -157,6 +160,7 @@ const { parseArgs } = await import("node:util");
 //   lib/history.ts            Reads and extends the `history.jsonl` of an OUT folder, and shows it
 //   lib/out_folder.ts         Checks that the files of an OUT folder agree with its history
 //   lib/init.ts               The `init` command of every tool
+//   lib/json_file.ts          Reads a JSON file that a user wrote
 //   lib/checker_place.ts      Tells a provider where the client's checker is
 //   lib/gate.ts               The gate
 //   lib/html_text.ts          Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be
@@ -349,7 +353,7 @@ function costInWords({ monthly, currency }: Billing): string {
 }
 
 function namesInWords(systems: { name: string }[], most: number): string {
-  return fewInWords(systems.slice(0, most).map(({ name }) => name), systems.length);
+  return fewInWords(systems.map(({ name }) => name), most);
 }
 
 // ── model/gaps.ts ────────────────────────────────────────────────────────────────────────────────
@@ -1409,10 +1413,8 @@ function scanRegister(register: Register, today: Day, exit?: Day): Scan {
 function stoppedInWords({ register, dependencies }: Scan, position: number): string {
   const total = dependencies.stopCounts[position];
   if (total === 0) return "";
-  return fewInWords(
-    stoppedBy(dependencies, position, 3).map((at) => register.systems[at].name),
-    total,
-  );
+  const names = stoppedBy(dependencies, position, 3).map((at) => register.systems[at].name);
+  return fewInWords(names, names.length, total);
 }
 
 // ── rules/proof.ts ───────────────────────────────────────────────────────────────────────────────
@@ -2996,7 +2998,7 @@ function orderWarnings(claims: Claim[], { steps, ticked }: Plan): string[] {
   const awaited = new Set(early);
   for (const step of awaited) for (const earlier of step.requires) awaited.add(earlier);
   const skipped = steps.filter((step) => awaited.has(step) && isSkipped(step));
-  const labels = (some: Step[]): string => fewInWords(some.slice(0, 8).map(stepLabel), some.length);
+  const labels = (some: Step[]): string => fewInWords(some.map(stepLabel), 8);
   return [`the plan puts ${labels(early)} after what is not recorded as done: ${labels(skipped)}`];
 }
 
@@ -3006,7 +3008,7 @@ function deletionWarnings(claims: Claim[], after: Plan): string[] {
   const open = [...after.held, ...after.approvals.map(({ item }) => item)]
     .filter(({ code }) => code === "H03").map(({ n, system }) => `${system} (item ${n})`);
   if (open.length === 0) return [];
-  const names = fewInWords(open.slice(0, 8), open.length);
+  const names = fewInWords(open, 8);
   return [`deletion is confirmed while ${after.scan.register.client} has no export of ${names}`];
 }
 
@@ -3062,7 +3064,7 @@ function requireShareable(takers: Claim[], register: Register): void {
   const labels = takers.map(({ step }) => stepLabel(step));
   const [first, second] = takers.map(({ step }) => step.items?.[0]);
   throw new Refusal(
-    `${fewInWords(labels.slice(0, 5), labels.length)} each need words of their own`,
+    `${fewInWords(labels, 5)} each need words of their own`,
     {
       hint: `put each item's number before its words: --with "${first}=…" --with "${second}=…"`,
       exitCode: EXIT.findings,
@@ -3783,7 +3785,7 @@ function addAdminCheck(layout: Layout, exit: Day): Step | undefined {
     provedBy: "tick",
     phase: "parting",
     title: "Check the other admins",
-    notes: [`The register also lists ${fewInWords(others.slice(0, 20), others.length)}.`],
+    notes: [`The register also lists ${fewInWords(others, 20)}.`],
     doneWhen: "You know each of them, and have removed any who is the provider or works for them.",
   });
 }
@@ -3806,9 +3808,9 @@ function calledOffInWords(scan: Scan, standing: Standing): string {
   const dropped = droppedWithParting(scan, standing);
   if (dropped.length === 0) return "";
   const { owner, provider } = scan.register;
-  const named = dropped.slice(0, 30).map(({ n, system }) => `${system} (item ${n})`);
+  const named = dropped.map(({ n, system }) => `${system} (item ${n})`);
   return `The parting was called off, which dropped work that ${owner.name} had approved. ` +
-    `${provider} is still an admin of ${fewInWords(named, dropped.length)}.`;
+    `${provider} is still an admin of ${fewInWords(named, 30)}.`;
 }
 
 // ── rules/steps.ts ───────────────────────────────────────────────────────────────────────────────
@@ -4141,7 +4143,7 @@ function whyAskedAgain(
 }
 
 function addedInWords({ names, total }: Added): string {
-  return `${fewInWords(names, total)} would now stop with it too`;
+  return `${fewInWords(names, names.length, total)} would now stop with it too`;
 }
 
 /** The fact that gave a gap its new number, in a sentence. It is empty when it replaces no item. */
@@ -4200,7 +4202,7 @@ function takenOffInWords({ taken_off = [] }: ConfirmedCount, { owner }: Register
   const inWords = (agreed: boolean, how: string): string => {
     const names = groups.get(agreed)?.map(({ system }) => system);
     if (!names) return "";
-    const listed = fewInWords(names.slice(0, MAX_NAMED_AS_TAKEN_OFF), names.length);
+    const listed = fewInWords(names, MAX_NAMED_AS_TAKEN_OFF);
     return `${listed} ${
       names.length > 1 ? "were" : "was"
     } taken off the register or renamed${how}.`;
@@ -5125,6 +5127,99 @@ const BLANK_REGISTER = {
   }],
 };
 
+// ── model/wording.ts ─────────────────────────────────────────────────────────────────────────────
+// Looks at the form of the words in a register: their letters, and where each word ends.
+
+/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
+function foldedWords(text: string): string[] {
+  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
+    .filter(Boolean).map(foldName);
+}
+
+/**
+ * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
+ * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
+ */
+function withPlainLetters(text: string): string {
+  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
+}
+
+// ── model/json_text.ts ───────────────────────────────────────────────────────────────────────────
+// Takes valid JSON apart as text, so that one value can change and every other byte stays.
+
+/** One member of an object or a list, as it is written. */
+interface JsonMember {
+  /** The white space before it. */
+  lead: string;
+  /** Its key in quotes, with the colon and the space around that. In a list it is empty. */
+  key: string;
+  value: string;
+}
+
+/** An object or a list, as it is written. */
+interface JsonParts {
+  /** Everything up to and including the opening bracket. */
+  opening: string;
+  members: JsonMember[];
+  /** Everything after the last value. */
+  closing: string;
+}
+
+function splitJson(text: string): JsonParts {
+  const first = text.search(/[[{]/) + 1;
+  const members: JsonMember[] = [];
+  let start = first;
+  let colon = -1;
+  let depth = 0;
+  for (let at = first; depth >= 0; at++) {
+    const mark = text[at];
+    if (mark === '"') at = endOfJsonText(text, at);
+    else if (mark === "{" || mark === "[") depth++;
+    else if (mark === "}" || mark === "]") depth--;
+    else if (mark === ":" && depth === 0) colon = at - start;
+    if (mark === "," && depth === 0) {
+      members.push(jsonMemberOf(text.slice(start, at), colon));
+      start = at + 1;
+    } else if (depth < 0) {
+      const last = text.slice(start, at).trimEnd();
+      if (last) members.push(jsonMemberOf(last, colon));
+      start += last.length;
+    }
+  }
+  return { opening: text.slice(0, first), members, closing: text.slice(start) };
+}
+
+/** `colon` is where the key ends, or -1 in a list. */
+function jsonMemberOf(text: string, colon: number): JsonMember {
+  const lead = text.slice(0, text.length - text.trimStart().length);
+  const value = text.slice(colon + 1).trimStart();
+  return { lead, key: text.slice(lead.length, text.length - value.length), value };
+}
+
+function joinJson({ opening, members, closing }: JsonParts): string {
+  const inside = members.map(({ lead, key, value }) => lead + key + value).join(",");
+  return opening + inside + closing;
+}
+
+/** The key of an object's member, without its quotes and escapes. */
+function keyOfMember({ key }: JsonMember): string {
+  return JSON.parse(key.slice(0, key.lastIndexOf(":")));
+}
+
+/** Adds a last member, indented like the one before it. */
+function appendMember({ members }: JsonParts, key: string | undefined, value: string): void {
+  const last = members.at(-1);
+  const lead = last ? last.lead || " " : "";
+  members.push({ lead, key: key === undefined ? "" : `${JSON.stringify(key)}: `, value });
+}
+
+/** Keeps the members that pass the test. Whichever comes first is indented as the first was. */
+function keepMembers(parts: JsonParts, test: (member: JsonMember) => boolean): void {
+  const lead = parts.members[0]?.lead;
+  parts.members = parts.members.filter(test);
+  if (parts.members.length > 0) parts.members[0] = { ...parts.members[0], lead };
+}
+
 // ── readers/register.ts ──────────────────────────────────────────────────────────────────────────
 // Reads a register, and notes every fault in it.
 
@@ -5270,7 +5365,7 @@ function noteSecrets(
   register: Register,
   remarks: Remarks,
 ): void {
-  const places = secretPaths(value, "");
+  const places = secretPaths(value);
   for (const runbook of new Set(register.systems.map(({ runbook }) => runbook))) {
     if (!runbook || !holdsSecret(runbook.text)) continue;
     runbook.text.split("\n").forEach((line, at) => {
@@ -5524,6 +5619,13 @@ function readBilling(
 // Judges whether the words that would close a gap give a method, a plan, a name or a reason. It goes
 // by their form: "No off-switch" is a negation, "To be agreed" a to-do, and "Ask Quill" a request.
 // It knows English forms only, and takes any other text at its word.
+
+/** There is no such thing, or it has never been done. */
+const SAYS_ABSENT = new RegExp(
+  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
+    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
+  "i",
+);
 
 /** The form of a text shows in its opening, so a long one costs no more to judge. */
 const OPENING_LENGTH = 400;
@@ -6536,7 +6638,7 @@ function partingBlocks({ exit, register }: Scan, accepted: Omit<Item, "n">[]): B
   const ends = `The work with ${register.provider} ends on ${dayInWords(exit)}.`;
   const risky = [...new Set(accepted.filter(isRisk).map(({ system }) => system))];
   if (risky.length === 0) return [{ kind: "callout", tone: "warn", text: ends }];
-  const names = fewInWords(risky.slice(0, 10), risky.length);
+  const names = fewInWords(risky, 10);
   const text = `${ends} From then on, ${names} could stop, through gaps that you accepted.`;
   return [{ kind: "callout", tone: "bad", text }];
 }
@@ -10710,6 +10812,14 @@ function nextWhenReady(call: Call, scan: Scan, standing: Standing, { confirmed }
   return { text: `${send}. Come back ${when}`, command: laterCommand(call, "scan", "--out", out) };
 }
 
+/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
+function savedAndThen(first: string, file: string, second: string): string {
+  const line = `${first} > ${commandLine([file])} && ${second}`;
+  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
+  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
+  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
+}
+
 // ── commands/warnings.ts ─────────────────────────────────────────────────────────────────────────
 // Warns the provider about a page before it is sent. More than one command writes such a page.
 
@@ -10731,7 +10841,7 @@ function warnOfTakenOff(page: string, register: Register, standing: Standing): v
   if (names.length === 0) return;
   tell(
     `warning: the ${page} tells ${register.owner.name} what was taken off the register: ` +
-      fewInWords(names.slice(0, 10), names.length),
+      fewInWords(names, 10),
   );
 }
 
@@ -11022,9 +11132,7 @@ function warnOfSharedCosts(standing: Standing, { closed }: SheetEvent, out: stri
 function warnOfUnrecordedOwners(call: Call, { path }: RegisterFile, systems: string[]): void {
   if (systems.length === 0) return;
   tell(
-    `warning: no owner is recorded for ${
-      fewInWords(systems.slice(0, 5), systems.length)
-    }, so the ` +
+    `warning: no owner is recorded for ${fewInWords(systems, 5)}, so the ` +
       `sheet shows ${systems.length > 1 ? "them" : "it"} as at risk. Before you send it, fill in ` +
       `account_owner in ${path}, or the column "Account owner" of the spreadsheet that you then ` +
       `import again with: ${kitCommand(call, "import_register.ts", path, "SPREADSHEET")}`,
@@ -11099,9 +11207,7 @@ async function planCommand(call: Call, file: RegisterFile): Promise<number> {
 function leftOfParting(plan: Plan): string[] {
   if (plan.ready || !plan.scan.exit || plan.approvals.length > 0) return [];
   const left = stepsLeft(plan).filter(({ provedBy }) => provedBy === "tick").map(stepLabel);
-  return left.length > 0
-    ? [`The parting has steps left: ${fewInWords(left.slice(0, 5), left.length)}.`]
-    : [];
+  return left.length > 0 ? [`The parting has steps left: ${fewInWords(left, 5)}.`] : [];
 }
 
 function planVerdict({ ready, approvals, accepted, held, proof }: Plan): string {
@@ -11248,9 +11354,7 @@ function claimsInResult(
   const madeAt = checklistMadeAt(checklist, history.entries);
   if (madeAt === undefined) {
     const items = checklist.filter(({ isDone }) => isDone).map(stepLabel);
-    const lost = items.length > 0
-      ? `, so it says nothing of ${fewInWords(items.slice(0, 3), items.length)}`
-      : "";
+    const lost = items.length > 0 ? `, so it says nothing of ${fewInWords(items, 3)}` : "";
     return {
       claims: [],
       passedOver: [],
@@ -11366,7 +11470,7 @@ async function checksCommand(call: Call, file: RegisterFile): Promise<number> {
       `item ${card.n}, ${card.system}${failure ? " (failed before)" : ""}`
     ),
     ...waiting.length > 0
-      ? [`not asked while they have open gaps: ${fewInWords(waiting.slice(0, 10), waiting.length)}`]
+      ? [`not asked while they have open gaps: ${fewInWords(waiting, 10)}`]
       : [],
     confirmedInWords(proof.confirmed, register),
     `checks written for ${register.owner.name}: ${asked.length} to try`,
@@ -11806,6 +11910,34 @@ function withoutItems(reply: Reply, items: number[], questions: Questions): Repl
   return { ...reply, given, people, words };
 }
 
+/** Refuses a mail that was recorded before. Where nothing tells two mails apart, the relayer does. */
+async function requireNewMail(
+  mail: MailFile,
+  entries: { at: string; email?: RelayedMail }[],
+): Promise<void> {
+  const withoutSpaces = ({ lines }: Mail): string => lines.join("").replaceAll(" ", "");
+  const recorded = (at: string): Refusal =>
+    stale(
+      `this mail was recorded on ${dayInWords(at)}, and a mail counts only once`,
+      "if the owner wants to change an answer, ask for a new mail",
+    );
+  let lookalikeAt: string | undefined;
+  for (const { at, email } of entries) {
+    if (!email) continue;
+    if (email.message_id && mail.messageId) {
+      if (email.message_id === mail.messageId) throw recorded(at);
+      continue;
+    }
+    const earlier = readPastedMail(email.text);
+    if (withoutSpaces(earlier) !== withoutSpaces(mail)) continue;
+    if (earlier.sentMs === undefined || mail.sentMs === undefined) lookalikeAt = at;
+    else if (earlier.sentMs === mail.sentMs) throw recorded(at);
+  }
+  if (lookalikeAt === undefined) return;
+  tell(`A mail with the very same words was recorded on ${dayInWords(lookalikeAt)}.`);
+  if (!await askYesOrNo("Is this a new mail, sent since then?")) throw recorded(lookalikeAt);
+}
+
 // ── commands/history.ts ──────────────────────────────────────────────────────────────────────────
 // The command `history`.
 
@@ -12044,6 +12176,14 @@ function foldKey(key: string): string {
   return key.trim().toLowerCase().replace(/[\s-]+/g, "_");
 }
 
+/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
+function wordsOfKey(key: string): string[] {
+  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
+}
+
+// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
+// Guesses the word that was meant, where one was mistyped.
+
 /** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
 function slipsBetween(typed: string, meant: string): number {
   let older: number[] = [];
@@ -12076,53 +12216,6 @@ function nearest(word: string, known: readonly string[]): string | undefined {
     fewest = slips;
   }
   return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
-}
-
-/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
-function wordsOfKey(key: string): string[] {
-  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
-}
-
-/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
-function isSlipFor(written: string, key: string): boolean {
-  const typed = wordsOfKey(written).join("");
-  const meant = wordsOfKey(key).join("");
-  const allowed = Math.min(2, Math.floor(meant.length / 4));
-  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
-}
-
-/**
- * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
- * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
- */
-function isNearMiss(written: string, key: string): boolean {
-  if (isSlipFor(written, key)) return true;
-  const typed = wordsOfKey(written);
-  const meant = wordsOfKey(key);
-  if (meant.length === 1) {
-    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
-  }
-  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
-  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
-}
-
-/** The keys that any object may carry for its author's own use. No tool reads them. */
-function freeKeys(): RegExp {
-  return /^(\$schema|notes?|x_.*)$/s;
-}
-
-/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
-    .filter(Boolean).map(foldName);
-}
-
-/**
- * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
- * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
- */
-function withPlainLetters(text: string): string {
-  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
 }
 
 // ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
@@ -12333,122 +12426,6 @@ function tooLarge(path: string, limitMiB: number): Refusal {
   });
 }
 
-// ── lib/json.ts ──────────────────────────────────────────────────────────────────────────────────
-// Reads JSON strictly, and names the line of a fault.
-
-const JSON_LIMIT_MIB = 32;
-const JSON_LIMIT_DEPTH = 64;
-
-type JsonObject = Record<string, unknown>;
-
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** No message quotes a value from the file, which may hold a secret. */
-function parseJson(text: string, path: string): unknown {
-  const refusal = (at: number, what: string, hint: string): Refusal =>
-    new Refusal(`${path}, line ${text.slice(0, at).split("\n").length}: ${what}`, { hint });
-  const { tooDeepAt, keys } = surveyJson(text);
-  if (tooDeepAt !== undefined) {
-    const what = `nested deeper than the limit of ${JSON_LIMIT_DEPTH} levels`;
-    throw refusal(tooDeepAt, what, "check that it is the right file");
-  }
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
-  }
-  const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
-  if (!repeated) return value;
-  const what = `the key ${JSON.stringify(repeated.key.slice(0, 60))} is given twice in one object`;
-  throw refusal(repeated.at, what, "keep the one that is right and delete the other");
-}
-
-/** Counts the keys as written, and finds nesting past the limit before it can cost memory. */
-function surveyJson(text: string): { tooDeepAt?: number; keys: number } {
-  let keys = 0;
-  let depth = 0;
-  for (let at = 0; at < text.length; at++) {
-    const mark = text[at];
-    if (mark === '"') at = endOfJsonText(text, at);
-    else if (mark === ":") keys++;
-    else if (mark === "}" || mark === "]") depth--;
-    else if (mark === "{" || mark === "[") depth++;
-    if (depth > JSON_LIMIT_DEPTH) return { tooDeepAt: at, keys };
-  }
-  return { keys };
-}
-
-/** The place of the quote that closes the one at `start`. */
-function endOfJsonText(text: string, start: number): number {
-  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let escapes = 0;
-    while (text[at - escapes - 1] === "\\") escapes++;
-    if (escapes % 2 === 0) return at;
-  }
-  return text.length;
-}
-
-/** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
-function countKeys(value: unknown): number {
-  if (typeof value !== "object" || value === null) return 0;
-  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
-  let keys = 0;
-  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
-  return keys;
-}
-
-function findRepeatedKey(validJson: string): { key: string; at: number } | undefined {
-  const openObjects: Set<string>[] = [];
-  let lastText = "";
-  for (let at = 0; at < validJson.length; at++) {
-    const mark = validJson[at];
-    if (mark === '"') {
-      const end = endOfJsonText(validJson, at);
-      lastText = validJson.slice(at, end + 1);
-      at = end;
-    } else if (mark === "{") openObjects.push(new Set());
-    else if (mark === "}") openObjects.pop();
-    else if (mark === ":") {
-      const key: string = JSON.parse(lastText);
-      const seen = openObjects[openObjects.length - 1];
-      if (seen.has(key)) return { key, at };
-      seen.add(key);
-    }
-  }
-}
-
-const JSON_SLIPS: [RegExp, string][] = [
-  [/^,\s*[\]}]/, "a comma with nothing after it"],
-  [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
-  [/^(\/[/*]|#)/, "JSON has no comments"],
-  [/^\0/, "this is not plain text; save it as UTF-8"],
-];
-
-/** The runtime gives no position for an unexpected character, and quotes the text around it. */
-function explainJsonFault(text: string, message: string): { at: number; cause: string } {
-  if (text.trim() === "") return { at: 0, cause: "the file is empty" };
-  const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
-  let stray = 0;
-  while (token.test(text)) stray = token.lastIndex;
-  const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
-  const at = Math.min(stray, Number(position ?? stray));
-  const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
-    ? "a value or a closing bracket is missing"
-    : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
-  return { at, cause };
-}
-
-/** JSON as the kit saves it for people to read. */
-function indentedJson(value: unknown): string {
-  return JSON.stringify(value, null, 2) + "\n";
-}
-
 // ── lib/hashes.ts ────────────────────────────────────────────────────────────────────────────────
 // Hashes content, so that the same content always gives the same hash.
 
@@ -12458,7 +12435,7 @@ function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   let members = "";
   for (const key of Object.keys(value).sort()) {
-    const member = (value as JsonObject)[key];
+    const member = (value as Record<string, unknown>)[key];
     if (member !== undefined) {
       members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
     }
@@ -12534,23 +12511,6 @@ async function unseal<Event>(line: string): Promise<(Event & Stamp) | undefined>
 /** Short enough to read out, and it vouches for every entry up to its own. */
 function fingerprintOf({ hash }: Stamp): string {
   return hash.slice(0, 16);
-}
-
-/** The entry that a client's receipt names. */
-function requireReceipt<Event>(history: History<Event>, written: string): Event & Stamp {
-  const wanted = written.toLowerCase().replace(/[\s.-]/g, "");
-  if (!/^[0-9a-f]{16,64}$/.test(wanted)) {
-    throw new Refusal(`"${written}" is not a fingerprint`, {
-      hint: "copy all 16 letters and digits from the receipt",
-    });
-  }
-  const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
-  if (entry) return entry;
-  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
-    hint:
-      "check it against the receipt; if it is right, this is another history or it was rewritten",
-    exitCode: EXIT.stale,
-  });
 }
 
 function stale(message: string, hint: string, run?: string[]): Refusal {
@@ -12801,8 +12761,13 @@ function listInWords(words: readonly (string | number)[], joiner: string = "and"
   return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
 }
 
-/** Names the first few, and counts the rest: "a, b and 7 more". */
-function fewInWords(first: readonly string[], total: number): string {
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
   return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
 }
 
@@ -13208,80 +13173,128 @@ function moneyInWords(amount: number, currency: string): string {
   return currency in CURRENCY_SIGNS ? CURRENCY_SIGNS[currency] + figure : `${figure} ${currency}`;
 }
 
-// ── lib/json_text.ts ─────────────────────────────────────────────────────────────────────────────
-// Takes valid JSON apart as text, so that one value can change and every other byte stays.
+// ── lib/json.ts ──────────────────────────────────────────────────────────────────────────────────
+// Reads JSON strictly, and names the line of a fault.
 
-/** One member of an object or a list, as it is written. */
-interface JsonMember {
-  /** The white space before it. */
-  lead: string;
-  /** Its key in quotes, with the colon and the space around that. In a list it is empty. */
-  key: string;
-  value: string;
+const JSON_LIMIT_MIB = 32;
+const JSON_LIMIT_DEPTH = 64;
+
+type JsonObject = Record<string, unknown>;
+
+function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** An object or a list, as it is written. */
-interface JsonParts {
-  /** Everything up to and including the opening bracket. */
-  opening: string;
-  members: JsonMember[];
-  /** Everything after the last value. */
-  closing: string;
+/** No message quotes a value from the file, which may hold a secret. */
+function parseJson(text: string, path: string): unknown {
+  const refusal = (at: number, what: string, hint: string): Refusal =>
+    new Refusal(`${path}, line ${text.slice(0, at).split("\n").length}: ${what}`, { hint });
+  const { tooDeepAt, keys } = surveyJson(text);
+  if (tooDeepAt !== undefined) {
+    const what = `nested deeper than the limit of ${JSON_LIMIT_DEPTH} levels`;
+    throw refusal(tooDeepAt, what, "check that it is the right file");
+  }
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const { at, cause } = explainJsonFault(text, causeOf(error));
+    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
+  }
+  const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
+  if (!repeated) return value;
+  const what = `the key ${JSON.stringify(repeated.key.slice(0, 60))} is given twice in one object`;
+  throw refusal(repeated.at, what, "keep the one that is right and delete the other");
 }
 
-function splitJson(text: string): JsonParts {
-  const first = text.search(/[[{]/) + 1;
-  const members: JsonMember[] = [];
-  let start = first;
-  let colon = -1;
+/** Counts the keys as written, and finds nesting past the limit before it can cost memory. */
+function surveyJson(text: string): { tooDeepAt?: number; keys: number } {
+  let keys = 0;
   let depth = 0;
-  for (let at = first; depth >= 0; at++) {
+  for (let at = 0; at < text.length; at++) {
     const mark = text[at];
     if (mark === '"') at = endOfJsonText(text, at);
-    else if (mark === "{" || mark === "[") depth++;
+    else if (mark === ":") keys++;
     else if (mark === "}" || mark === "]") depth--;
-    else if (mark === ":" && depth === 0) colon = at - start;
-    if (mark === "," && depth === 0) {
-      members.push(jsonMemberOf(text.slice(start, at), colon));
-      start = at + 1;
-    } else if (depth < 0) {
-      const last = text.slice(start, at).trimEnd();
-      if (last) members.push(jsonMemberOf(last, colon));
-      start += last.length;
+    else if (mark === "{" || mark === "[") depth++;
+    if (depth > JSON_LIMIT_DEPTH) return { tooDeepAt: at, keys };
+  }
+  return { keys };
+}
+
+/** The place of the quote that closes the one at `start`. */
+function endOfJsonText(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let escapes = 0;
+    while (text[at - escapes - 1] === "\\") escapes++;
+    if (escapes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+/** Counts the keys after parsing. `JSON.parse` drops a repeated key, so a lower count reveals one. */
+function countKeys(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  if (Array.isArray(value)) return value.reduce((keys, item) => keys + countKeys(item), 0);
+  let keys = 0;
+  for (const key in value) keys += 1 + countKeys((value as JsonObject)[key]);
+  return keys;
+}
+
+function findRepeatedKey(validJson: string): { key: string; at: number } | undefined {
+  const openObjects: Set<string>[] = [];
+  let lastText = "";
+  for (let at = 0; at < validJson.length; at++) {
+    const mark = validJson[at];
+    if (mark === '"') {
+      const end = endOfJsonText(validJson, at);
+      lastText = validJson.slice(at, end + 1);
+      at = end;
+    } else if (mark === "{") openObjects.push(new Set());
+    else if (mark === "}") openObjects.pop();
+    else if (mark === ":") {
+      const key: string = JSON.parse(lastText);
+      const seen = openObjects[openObjects.length - 1];
+      if (seen.has(key)) return { key, at };
+      seen.add(key);
     }
   }
-  return { opening: text.slice(0, first), members, closing: text.slice(start) };
 }
 
-/** `colon` is where the key ends, or -1 in a list. */
-function jsonMemberOf(text: string, colon: number): JsonMember {
-  const lead = text.slice(0, text.length - text.trimStart().length);
-  const value = text.slice(colon + 1).trimStart();
-  return { lead, key: text.slice(lead.length, text.length - value.length), value };
+const JSON_SLIPS: [RegExp, string][] = [
+  [/^,\s*[\]}]/, "a comma with nothing after it"],
+  [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
+  [/^(\/[/*]|#)/, "JSON has no comments"],
+  [/^\0/, "this is not plain text; save it as UTF-8"],
+];
+
+/** The runtime gives no position for an unexpected character, and quotes the text around it. */
+function explainJsonFault(text: string, message: string): { at: number; cause: string } {
+  if (text.trim() === "") return { at: 0, cause: "the file is empty" };
+  const token =
+    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
+  let stray = 0;
+  while (token.test(text)) stray = token.lastIndex;
+  const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  const at = Math.min(stray, Number(position ?? stray));
+  const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
+  const cause = at >= text.trimEnd().length
+    ? "a value or a closing bracket is missing"
+    : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
+  return { at, cause };
 }
 
-function joinJson({ opening, members, closing }: JsonParts): string {
-  const inside = members.map(({ lead, key, value }) => lead + key + value).join(",");
-  return opening + inside + closing;
+/** JSON as the kit saves it for people to read. */
+function indentedJson(value: unknown): string {
+  return JSON.stringify(value, null, 2) + "\n";
 }
 
-/** The key of an object's member, without its quotes and escapes. */
-function keyOfMember({ key }: JsonMember): string {
-  return JSON.parse(key.slice(0, key.lastIndexOf(":")));
-}
-
-/** Adds a last member, indented like the one before it. */
-function appendMember({ members }: JsonParts, key: string | undefined, value: string): void {
-  const last = members.at(-1);
-  const lead = last ? last.lead || " " : "";
-  members.push({ lead, key: key === undefined ? "" : `${JSON.stringify(key)}: `, value });
-}
-
-/** Keeps the members that pass the test. Whichever comes first is indented as the first was. */
-function keepMembers(parts: JsonParts, test: (member: JsonMember) => boolean): void {
-  const lead = parts.members[0]?.lead;
-  parts.members = parts.members.filter(test);
-  if (parts.members.length > 0) parts.members[0] = { ...parts.members[0], lead };
+/**
+ * The keys that any object may carry for its author's own use. No tool reads them. It is a function
+ * because a tool's schema needs it before the constants of `lib/` exist.
+ */
+function freeKeys(): RegExp {
+  return /^(\$schema|notes?|x_.*)$/s;
 }
 
 // ── lib/blanks.ts ────────────────────────────────────────────────────────────────────────────────
@@ -13312,13 +13325,6 @@ function isBlank(text: string): boolean {
   return PLACEHOLDER.test(visible.slice(from, to));
 }
 
-/** "No", as a cell or a tick box says it. */
-const SAYS_NO =
-  /^(?:n|no|none|nobody|no[ -]?one|false|off|disabled|never|not set up|[\u2717\u274c])\.?$/i;
-
-/** The question does not apply. */
-const SAYS_UNUSED = /^(?:n ?[/.]? ?a\.?|not applicable|[\u2010-\u2015-]+)$/i;
-
 /** Nobody knows the answer yet. */
 const SAYS_UNSURE = new RegExp(
   "^(?:unsure|unclear|missing|pending|idk|dunno|no idea|(?:don.?t|do not) know|none known" +
@@ -13327,17 +13333,58 @@ const SAYS_UNSURE = new RegExp(
   "i",
 );
 
-/** There is no such thing, or it has never been done. */
-const SAYS_ABSENT = new RegExp(
-  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
-    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
-  "i",
-);
-
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
     !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+}
+
+// ── lib/misspelt_keys.ts ─────────────────────────────────────────────────────────────────────────
+// Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict.
+
+/**
+ * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
+ * pattern, if there is one, matches other names that people give it, in lower case with underscores.
+ */
+type VerdictKey = string | readonly [key: string, otherNames: RegExp];
+
+/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
+function verdictKeyMeantBy(
+  written: string,
+  keys: readonly VerdictKey[],
+): string | undefined {
+  const folded = wordsOfKey(written).join("_");
+  const named = keys.map((key) => {
+    const [path, otherNames] = typeof key === "string" ? [key] : key;
+    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
+  });
+  const meant = named.find(({ name }) => name === folded) ??
+    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
+    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
+  return meant?.path;
+}
+
+/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
+function isSlipFor(written: string, key: string): boolean {
+  const typed = wordsOfKey(written).join("");
+  const meant = wordsOfKey(key).join("");
+  const allowed = Math.min(2, Math.floor(meant.length / 4));
+  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
+}
+
+/**
+ * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
+ * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
+ */
+function isNearMiss(written: string, key: string): boolean {
+  if (isSlipFor(written, key)) return true;
+  const typed = wordsOfKey(written);
+  const meant = wordsOfKey(key);
+  if (meant.length === 1) {
+    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
+  }
+  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
+  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
 }
 
 // ── lib/fields.ts ────────────────────────────────────────────────────────────────────────────────
@@ -13373,12 +13420,6 @@ function forgiveMisspellings(remarks: Remarks): Finding[] {
   remarks.warnings = [...warnings, ...forgiven.map(({ path, message }) => `${path} ${message}`)];
   return forgiven;
 }
-
-/**
- * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
- * pattern, if there is one, matches other names that people give it, in lower case with underscores.
- */
-type VerdictKey = string | readonly [key: string, otherNames: RegExp];
 
 /** A key that no reader asks for. */
 interface UnknownKey {
@@ -13562,19 +13603,6 @@ class Fields {
   }
 }
 
-/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
-function verdictKeyMeantBy(written: string, keys: readonly VerdictKey[]): string | undefined {
-  const folded = wordsOfKey(written).join("_");
-  const named = keys.map((key) => {
-    const [path, otherNames] = typeof key === "string" ? [key] : key;
-    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
-  });
-  const meant = named.find(({ name }) => name === folded) ??
-    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
-    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
-  return meant?.path;
-}
-
 function findingLine({ code, path, message }: Finding): string {
   return `${code} ${path}: ${message}`;
 }
@@ -13664,14 +13692,14 @@ function isFilledIn(value: unknown): boolean {
 }
 
 /** Every place in a JSON value that holds a secret. */
-function secretPaths(whole: unknown, start: string): string[] {
+function secretPaths(whole: unknown): string[] {
   const paths: string[] = [];
   const kindOf = onceForEach(kindOfKey);
   const isSecret = onceForEach(holdsSecret);
   const trail: (string | number)[] = [];
   const note = (): void => {
     const steps = trail.map((step) => typeof step === "number" ? `[${step}]` : `.${step}`).join("");
-    paths.push(start ? start + steps : steps.replace(/^\./, ""));
+    paths.push(steps.replace(/^\./, ""));
   };
   const searchMember = (value: unknown, step: string | number): void => {
     const kind = typeof step === "string" ? kindOf(step) : "other";
@@ -13742,9 +13770,9 @@ function objectOf(fields: Record<string, Schema>, description?: string): Schema 
 }
 
 /** An object that has no other keys than these and the free ones. */
-function closedObjectOf(fields: Record<string, Schema>, description?: string): Schema {
+function closedObjectOf(fields: Record<string, Schema>): Schema {
   const patternProperties = { [freeKeys().source]: {} };
-  return { ...objectOf(fields, description), patternProperties, additionalProperties: false };
+  return { ...objectOf(fields), patternProperties, additionalProperties: false };
 }
 
 /** The keys that an object's reader knows. */
@@ -13805,6 +13833,8 @@ function tellWarnings({ file, warnings }: { file: string; warnings: string[] }):
 
 // ── lib/files.ts ─────────────────────────────────────────────────────────────────────────────────
 // Reads files within a limit, writes them whole or not at all, and locks folders.
+
+const IS_WINDOWS = Deno.build.os === "windows";
 
 /** What is at a path, following links, or undefined when nothing is. */
 function statOf(path: string): Deno.FileInfo | undefined {
@@ -13880,7 +13910,7 @@ function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -13969,7 +13999,7 @@ function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -14004,35 +14034,12 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   }
 }
 
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
-}
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
 
-// ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
-// Finds other programs, and writes command lines that a person can paste.
-
-const IS_WINDOWS = Deno.build.os === "windows";
-
-/**
- * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
- * path from the folder `from`. A file that may not be executed is passed over.
- */
-function findProgram(name: string, searchPath = "", from = "."): string | undefined {
-  const folders = /[\\/]/.test(name) ? [""] : searchPath.split(delimiter).filter(Boolean);
-  const endings = IS_WINDOWS && !/\.(exe|com|cmd|bat)$/i.test(name)
-    ? [".exe", ".com", ".cmd", ".bat"]
-    : [""];
-  return folders.flatMap((folder) => endings.map((end) => resolve(from, folder, name + end)))
-    .find(isExecutable);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (IS_WINDOWS || ((mode ?? 0) & 0o111) !== 0);
-  } catch {
-    return false;
-  }
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
 }
 
 function posixWord(word: string): string {
@@ -14047,19 +14054,6 @@ function windowsWord(word: string): string {
   if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
   if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
   return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -14294,7 +14288,7 @@ async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {
@@ -14948,16 +14942,15 @@ async function entriesIn(text: string): Promise<(Recorded & Stamp)[]> {
 
 /** The latest are named, since it is they that would count. */
 function entriesInWords(entries: (Recorded & Stamp)[]): string {
-  const named = entries.slice(-MAX_ENTRIES_NAMED).map(
-    ({ seq, at, event, by, answers, verdict }) => {
-      const given = Object.entries(answers ?? {}).map(([n, answer]) => `${n}: ${answer}`);
-      const said = verdict ?? fewInWords(given.slice(0, MAX_ANSWERS_NAMED), given.length);
-      return `entry ${seq} (${event}${by ? ` by ${by}` : ""} on ${dayInWords(at)}${
-        said && `; ${said}`
-      })`;
-    },
-  );
-  return fewInWords(named, entries.length) || "nothing that can be read";
+  const latest = entries.slice(-MAX_ENTRIES_NAMED).map(rivalEntryInWords);
+  return fewInWords(latest, MAX_ENTRIES_NAMED, entries.length) || "nothing that can be read";
+}
+
+function rivalEntryInWords({ seq, at, event, by, answers, verdict }: Recorded & Stamp): string {
+  const given = Object.entries(answers ?? {}).map(([n, answer]) => `${n}: ${answer}`);
+  const said = verdict ?? fewInWords(given, MAX_ANSWERS_NAMED);
+  const what = phrase([event, by && `by ${by}`, `on ${dayInWords(at)}`]);
+  return `entry ${seq} (${what}${said && `; ${said}`})`;
 }
 
 // ── lib/history.ts ───────────────────────────────────────────────────────────────────────────────
@@ -15007,6 +15000,23 @@ function requireSameClient<Event>({ path, entries }: History<Event>, client: str
   const recorded = entries.at(-1)?.client ?? client;
   if (foldName(recorded) === foldName(client)) return;
   throw belongsElsewhere(dirname(path), `another client, ${recorded}`);
+}
+
+/** The entry that a client's receipt names. */
+function requireReceipt<Event>(history: History<Event>, written: string): Event & Stamp {
+  const wanted = written.toLowerCase().replace(/[\s.-]/g, "");
+  if (!/^[0-9a-f]{16,64}$/.test(wanted)) {
+    throw new Refusal(`"${written}" is not a fingerprint`, {
+      hint: "copy all 16 letters and digits from the receipt",
+    });
+  }
+  const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
+  if (entry) return entry;
+  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
+    hint:
+      "check it against the receipt; if it is right, this is another history or it was rewritten",
+    exitCode: EXIT.stale,
+  });
 }
 
 /** Ends the `history` command: the tool's own `lines` and JSON `entries`, then what the chain shows. */
@@ -15188,6 +15198,13 @@ function writeBlanks(call: Call, { fresh, also = [], next }: Blanks): number {
     `init OK: ${wrote.length} file(s) written`,
   ]);
   return EXIT.fine;
+}
+
+// ── lib/json_file.ts ─────────────────────────────────────────────────────────────────────────────
+// Reads a JSON file that a user wrote. It stands apart because `json.ts` also runs in a browser.
+
+function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
+  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
 }
 
 // ── lib/checker_place.ts ─────────────────────────────────────────────────────────────────────────
@@ -15661,34 +15678,6 @@ function mailInWords(mail: Mail, reading: MailReading): string[] {
       ...reading.doubtsInQuote,
     ]),
   ].map(oneLine);
-}
-
-/** Refuses a mail that was recorded before. Where nothing tells two mails apart, the relayer does. */
-async function requireNewMail(
-  mail: MailFile,
-  entries: { at: string; email?: RelayedMail }[],
-): Promise<void> {
-  const wordsOf = ({ lines }: Mail): string => lines.join("").replaceAll(" ", "");
-  const recorded = (at: string): Refusal =>
-    stale(
-      `this mail was recorded on ${dayInWords(at)}, and a mail counts only once`,
-      "if the owner wants to change an answer, ask for a new mail",
-    );
-  let lookalikeAt: string | undefined;
-  for (const { at, email } of entries) {
-    if (!email) continue;
-    if (email.message_id && mail.messageId) {
-      if (email.message_id === mail.messageId) throw recorded(at);
-      continue;
-    }
-    const earlier = readPastedMail(email.text);
-    if (wordsOf(earlier) !== wordsOf(mail)) continue;
-    if (earlier.sentMs === undefined || mail.sentMs === undefined) lookalikeAt = at;
-    else if (earlier.sentMs === mail.sentMs) throw recorded(at);
-  }
-  if (lookalikeAt === undefined) return;
-  tell(`A mail with the very same words was recorded on ${dayInWords(lookalikeAt)}.`);
-  if (!await askYesOrNo("Is this a new mail, sent since then?")) throw recorded(lookalikeAt);
 }
 
 /** The provider's own words, quoted back, must never become the owner's answer. */

@@ -19,7 +19,7 @@
  *
  * @module
  */
-const { basename, delimiter, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
+const { basename, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
 const { parseArgs } = await import("node:util");
 
 // Contents
@@ -36,6 +36,7 @@ const { parseArgs } = await import("node:util");
 //   model/register.ts            Reads and changes values of the register
 //   model/memory.ts              The names that a register knows
 //   model/csv_cells.ts           How a value stands in a cell of the file that --to-csv writes
+//   model/answers.ts             The words with which a cell says no, or that its question does not apply
 //   model/secrets.ts             Keeps anything that might be a secret out of files and messages
 //   model/addresses.ts           Takes the host from a link, and the domain from a mail address
 //   rules/systems.ts             Merges the systems of the files into the register
@@ -95,6 +96,7 @@ const { parseArgs } = await import("node:util");
 //   lib/names.ts                 Compares names and words as people type them
 //   lib/errors.ts                Exit codes, and the refusal that stops a command
 //   lib/csv.ts                   Reads CSV as spreadsheets save it, with any separator, title rows and line ends
+//   lib/slips.ts                 Guesses the word that was meant, where one was mistyped
 //   lib/values.ts                Readers that turn one value of a user's file into a typed value, or say why they cannot
 //   lib/dates.ts                 Reads dates and times as people and spreadsheets write them, and counts days
 //   lib/json.ts                  Reads JSON strictly, and names the line of a fault
@@ -102,6 +104,7 @@ const { parseArgs } = await import("node:util");
 //   lib/secrets.ts               Recognises passwords, keys and tokens, so that no tool stores or shows one
 //   lib/words.ts                 Puts counts and lists into the words of a sentence
 //   lib/numbers.ts               Reads numbers and amounts of money as people and spreadsheets write them
+//   lib/misspelt_keys.ts         Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts                Reads the objects of a user's JSON file key by key, and notes every fault
 //   lib/hashes.ts                Hashes content, so that the same content always gives the same hash
 //   lib/terminal.ts              Prints results to stdout, and everything else to stderr
@@ -112,7 +115,7 @@ const { parseArgs } = await import("node:util");
 //   lib/streams.ts               Reads a stream of bytes as text, a piece at a time
 //   lib/zip.ts                   Lists the members of a zip archive, and unpacks them piece by piece
 //   lib/workbook.ts              Reads an .xlsx workbook as rows of text, as a CSV of each sheet would give them
-//   lib/programs.ts              Finds other programs, and writes command lines that a person can paste
+//   lib/command_line.ts          Writes a command line that a person can paste into a shell
 //   lib/next.ts                  Says what comes next, with a whole command that the user can paste where they are
 //   lib/release.ts               Names this release of the kit
 //   lib/cli.ts                   Reads the command line, runs one command, and prints its result or its refusal
@@ -1089,6 +1092,16 @@ function withFormulaGuard(cell: string): string {
   return FORMULA.test(cell) ? `'${cell}` : cell;
 }
 
+// ── model/answers.ts ─────────────────────────────────────────────────────────────────────────────
+// The words with which a cell says no, or that its question does not apply.
+
+/** "No", as a cell or a tick box says it. */
+const SAYS_NO =
+  /^(?:n|no|none|nobody|no[ -]?one|false|off|disabled|never|not set up|[\u2717\u274c])\.?$/i;
+
+/** The question does not apply. */
+const SAYS_UNUSED = /^(?:n ?[/.]? ?a\.?|not applicable|[\u2010-\u2015-]+)$/i;
+
 // ── model/secrets.ts ─────────────────────────────────────────────────────────────────────────────
 // Keeps anything that might be a secret out of files and messages.
 
@@ -2019,7 +2032,7 @@ function evidenceOfRow(match: Match, suggestions: string[], isAnothers: boolean)
     ...match.rows.map(({ place }) => `${place}.`),
     ...new Set(match.traces.map(evidenceOf)),
     whyAskedAgain(match),
-    jobs.length > 0 && `Needed by ${fewInWords(jobs.slice(0, MAX_NAMED_JOBS), jobs.length)}.`,
+    jobs.length > 0 && `Needed by ${fewInWords(jobs, MAX_NAMED_JOBS)}.`,
     suggestions.length > 0 && `It may be the same as ${listInWords(suggestions, "or")}.`,
   ]);
 }
@@ -2453,7 +2466,7 @@ function warnOfBlankOwners(rows: DecidedRow[], memory: Memory, report: Report): 
   }).map(({ name }) => name);
   if (names.length === 0) return;
   report.warnings.push(
-    `Account owner is blank for ${fewInWords(names.slice(0, 5), names.length)}, so the client's ` +
+    `Account owner is blank for ${fewInWords(names, 5)}, so the client's ` +
       "sheet will show each as at risk; in the review, write client or provider under Account " +
       "owner and Admins, and import it again",
   );
@@ -3477,7 +3490,7 @@ function readJsonCell(row: Row, field: string, layout: Layout): JsonObject {
     throw refusal("this is not valid JSON");
   }
   if (!isObject(value)) throw refusal("this is not a JSON object");
-  if (secretPaths(value, "").length > 0) throw refusal("this looks as if it holds a secret");
+  if (secretPaths(value).length > 0) throw refusal("this looks as if it holds a secret");
   return value;
 }
 
@@ -4134,7 +4147,7 @@ function inChosenFolders<Login extends { folders: FolderPath[] }>(
   const paths = logins.flatMap(({ folders }) => folders);
   const names = [...new Set(paths.map((path) => path.join("/")))].filter(Boolean);
   const missing = options.folders.filter((name) => !paths.some((path) => isWithin(path, name)));
-  const all = fewInWords(names.slice(0, 20).map(quoted), names.length) || "none";
+  const all = fewInWords(names.map(quoted), 20) || "none";
   for (const name of missing) {
     const what = `${file} has no folder ${quoted(name)}`;
     if (missing.length < options.folders.length) report.warnings.push(what);
@@ -4271,7 +4284,7 @@ function warnOfUnreadable(
   report: Report,
 ): void {
   if (unreadable.length === 0) return;
-  const rows = fewInWords(unreadable.slice(0, 5).map(String), unreadable.length);
+  const rows = fewInWords(unreadable, 5);
   const what = `${file}, row ${rows}: the date, the payee or the amount cannot be read`;
   if (unreadable.length <= movements.length) report.warnings.push(`${what}, and it is passed over`);
   else throw new Refusal(what, { hint: "export the statement again as CSV, and do not edit it" });
@@ -5915,8 +5928,9 @@ function reportLines(report: Report): string[] {
   const readings = Object.entries(readAs).filter(([, texts]) => texts.size > 0).map(
     ([side, texts]) => {
       // Only a wrong reading as the client can hide a gap, so that list is never cut short.
-      const shown = [...texts].slice(0, side === "client" ? undefined : 12).map(quoted);
-      const list = texts.size > shown.length ? fewInWords(shown, texts.size) : shown.join(", ");
+      const isCut = side !== "client" && texts.size > 12;
+      const all = [...texts].map(quoted);
+      const list = isCut ? fewInWords(all, 12) : all.join(", ");
       return `read as ${sides[side as keyof typeof sides]}: ${list}`;
     },
   );
@@ -6736,7 +6750,7 @@ function exportCsv(path: string, file: string, call: Call, options: Options): nu
   }
   if (systems.length > MAX_SYSTEMS) throw tooManySystems(path);
   const message = "holds what looks like a secret, which would be copied: remove it";
-  const secrets = secretPaths(register, "").map((path) => ({ code: "C05", path, message }));
+  const secrets = secretPaths(register).map((path) => ({ code: "C05", path, message }));
   if (secrets.length > 0) throw new Faults(secrets);
   const text = registerAsCsv(register, requireNames(register, path), options);
   const files = withEarlierCopy(file, text, SIDE_COLUMNS.settings, "--to-csv");
@@ -6787,25 +6801,11 @@ function isBlank(text: string): boolean {
   return PLACEHOLDER.test(visible.slice(from, to));
 }
 
-/** "No", as a cell or a tick box says it. */
-const SAYS_NO =
-  /^(?:n|no|none|nobody|no[ -]?one|false|off|disabled|never|not set up|[\u2717\u274c])\.?$/i;
-
-/** The question does not apply. */
-const SAYS_UNUSED = /^(?:n ?[/.]? ?a\.?|not applicable|[\u2010-\u2015-]+)$/i;
-
 /** Nobody knows the answer yet. */
 const SAYS_UNSURE = new RegExp(
   "^(?:unsure|unclear|missing|pending|idk|dunno|no idea|(?:don.?t|do not) know|none known" +
     "|no(?:body| one) knows|(?:tb[acd]|todo) [^]*|coming soon|(?:will )?sort (?:it )?(?:out )?later" +
     "|not (?:documented|recorded|written)(?: yet)?)\\W*$",
-  "i",
-);
-
-/** There is no such thing, or it has never been done. */
-const SAYS_ABSENT = new RegExp(
-  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
-    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
   "i",
 );
 
@@ -6843,85 +6843,9 @@ function foldKey(key: string): string {
   return key.trim().toLowerCase().replace(/[\s-]+/g, "_");
 }
 
-/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
-function slipsBetween(typed: string, meant: string): number {
-  let older: number[] = [];
-  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
-  for (let i = 0; i < typed.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < meant.length; j++) {
-      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
-      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
-      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
-      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
-    }
-    older = row;
-    row = next;
-  }
-  return row[meant.length];
-}
-
-/** The known word that was probably meant, if one is within a few slips of the keyboard. */
-function nearest(word: string, known: readonly string[]): string | undefined {
-  const typed = word.toLowerCase().slice(0, 60);
-  let best: string | undefined;
-  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
-  for (const candidate of known) {
-    const meant = candidate.toLowerCase();
-    if (Math.abs(meant.length - typed.length) >= fewest) continue;
-    const slips = slipsBetween(typed, meant);
-    if (slips >= fewest) continue;
-    best = candidate;
-    fewest = slips;
-  }
-  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
-}
-
 /** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
 function wordsOfKey(key: string): string[] {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
-}
-
-/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
-function isSlipFor(written: string, key: string): boolean {
-  const typed = wordsOfKey(written).join("");
-  const meant = wordsOfKey(key).join("");
-  const allowed = Math.min(2, Math.floor(meant.length / 4));
-  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
-}
-
-/**
- * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
- * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
- */
-function isNearMiss(written: string, key: string): boolean {
-  if (isSlipFor(written, key)) return true;
-  const typed = wordsOfKey(written);
-  const meant = wordsOfKey(key);
-  if (meant.length === 1) {
-    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
-  }
-  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
-  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
-}
-
-/** The keys that any object may carry for its author's own use. No tool reads them. */
-function freeKeys(): RegExp {
-  return /^(\$schema|notes?|x_.*)$/s;
-}
-
-/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
-    .filter(Boolean).map(foldName);
-}
-
-/**
- * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
- * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
- */
-function withPlainLetters(text: string): string {
-  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
 }
 
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────
@@ -7228,6 +7152,43 @@ function closingQuote(text: string, open: number): number {
   return close < 0 ? text.length : close;
 }
 
+// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
+// Guesses the word that was meant, where one was mistyped.
+
+/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
+function slipsBetween(typed: string, meant: string): number {
+  let older: number[] = [];
+  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
+  for (let i = 0; i < typed.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < meant.length; j++) {
+      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
+      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
+      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
+      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
+    }
+    older = row;
+    row = next;
+  }
+  return row[meant.length];
+}
+
+/** The known word that was probably meant, if one is within a few slips of the keyboard. */
+function nearest(word: string, known: readonly string[]): string | undefined {
+  const typed = word.toLowerCase().slice(0, 60);
+  let best: string | undefined;
+  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of known) {
+    const meant = candidate.toLowerCase();
+    if (Math.abs(meant.length - typed.length) >= fewest) continue;
+    const slips = slipsBetween(typed, meant);
+    if (slips >= fewest) continue;
+    best = candidate;
+    fewest = slips;
+  }
+  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
+}
+
 // ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
 // Readers that turn one value of a user's file into a typed value, or say why they cannot.
 
@@ -7512,6 +7473,14 @@ function indentedJson(value: unknown): string {
   return JSON.stringify(value, null, 2) + "\n";
 }
 
+/**
+ * The keys that any object may carry for its author's own use. No tool reads them. It is a function
+ * because a tool's schema needs it before the constants of `lib/` exist.
+ */
+function freeKeys(): RegExp {
+  return /^(\$schema|notes?|x_.*)$/s;
+}
+
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
 // Turns bytes into text, and keeps users' text from steering whatever shows it.
 
@@ -7634,14 +7603,14 @@ function isFilledIn(value: unknown): boolean {
 }
 
 /** Every place in a JSON value that holds a secret. */
-function secretPaths(whole: unknown, start: string): string[] {
+function secretPaths(whole: unknown): string[] {
   const paths: string[] = [];
   const kindOf = onceForEach(kindOfKey);
   const isSecret = onceForEach(holdsSecret);
   const trail: (string | number)[] = [];
   const note = (): void => {
     const steps = trail.map((step) => typeof step === "number" ? `[${step}]` : `.${step}`).join("");
-    paths.push(start ? start + steps : steps.replace(/^\./, ""));
+    paths.push(steps.replace(/^\./, ""));
   };
   const searchMember = (value: unknown, step: string | number): void => {
     const kind = typeof step === "string" ? kindOf(step) : "other";
@@ -7679,8 +7648,13 @@ function listInWords(words: readonly (string | number)[], joiner: string = "and"
   return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
 }
 
-/** Names the first few, and counts the rest: "a, b and 7 more". */
-function fewInWords(first: readonly string[], total: number): string {
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
   return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
 }
 
@@ -7765,6 +7739,54 @@ function moneyInWords(amount: number, currency: string): string {
   return currency in CURRENCY_SIGNS ? CURRENCY_SIGNS[currency] + figure : `${figure} ${currency}`;
 }
 
+// ── lib/misspelt_keys.ts ─────────────────────────────────────────────────────────────────────────
+// Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict.
+
+/**
+ * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
+ * pattern, if there is one, matches other names that people give it, in lower case with underscores.
+ */
+type VerdictKey = string | readonly [key: string, otherNames: RegExp];
+
+/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
+function verdictKeyMeantBy(
+  written: string,
+  keys: readonly VerdictKey[],
+): string | undefined {
+  const folded = wordsOfKey(written).join("_");
+  const named = keys.map((key) => {
+    const [path, otherNames] = typeof key === "string" ? [key] : key;
+    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
+  });
+  const meant = named.find(({ name }) => name === folded) ??
+    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
+    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
+  return meant?.path;
+}
+
+/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
+function isSlipFor(written: string, key: string): boolean {
+  const typed = wordsOfKey(written).join("");
+  const meant = wordsOfKey(key).join("");
+  const allowed = Math.min(2, Math.floor(meant.length / 4));
+  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
+}
+
+/**
+ * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
+ * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
+ */
+function isNearMiss(written: string, key: string): boolean {
+  if (isSlipFor(written, key)) return true;
+  const typed = wordsOfKey(written);
+  const meant = wordsOfKey(key);
+  if (meant.length === 1) {
+    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
+  }
+  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
+  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
+}
+
 // ── lib/fields.ts ────────────────────────────────────────────────────────────────────────────────
 // Reads the objects of a user's JSON file key by key, and notes every fault.
 
@@ -7798,12 +7820,6 @@ function forgiveMisspellings(remarks: Remarks): Finding[] {
   remarks.warnings = [...warnings, ...forgiven.map(({ path, message }) => `${path} ${message}`)];
   return forgiven;
 }
-
-/**
- * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
- * pattern, if there is one, matches other names that people give it, in lower case with underscores.
- */
-type VerdictKey = string | readonly [key: string, otherNames: RegExp];
 
 /** A key that no reader asks for. */
 interface UnknownKey {
@@ -7987,19 +8003,6 @@ class Fields {
   }
 }
 
-/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
-function verdictKeyMeantBy(written: string, keys: readonly VerdictKey[]): string | undefined {
-  const folded = wordsOfKey(written).join("_");
-  const named = keys.map((key) => {
-    const [path, otherNames] = typeof key === "string" ? [key] : key;
-    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
-  });
-  const meant = named.find(({ name }) => name === folded) ??
-    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
-    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
-  return meant?.path;
-}
-
 function findingLine({ code, path, message }: Finding): string {
   return `${code} ${path}: ${message}`;
 }
@@ -8013,7 +8016,7 @@ function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   let members = "";
   for (const key of Object.keys(value).sort()) {
-    const member = (value as JsonObject)[key];
+    const member = (value as Record<string, unknown>)[key];
     if (member !== undefined) {
       members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
     }
@@ -8074,6 +8077,8 @@ function tellWarnings({ file, warnings }: { file: string; warnings: string[] }):
 
 // ── lib/files.ts ─────────────────────────────────────────────────────────────────────────────────
 // Reads files within a limit, writes them whole or not at all, and locks folders.
+
+const IS_WINDOWS = Deno.build.os === "windows";
 
 /** What is at a path, following links, or undefined when nothing is. */
 function statOf(path: string): Deno.FileInfo | undefined {
@@ -8149,7 +8154,7 @@ function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -8238,7 +8243,7 @@ function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -8271,10 +8276,6 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   } catch {
     return statOf(path);
   }
-}
-
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
 }
 
 // ── lib/cell_formats.ts ──────────────────────────────────────────────────────────────────────────
@@ -8899,31 +8900,12 @@ async function* sheetBatches(
   for await (const _ of parts.read(part, listener)) yield listener.rows.splice(0);
 }
 
-// ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
-// Finds other programs, and writes command lines that a person can paste.
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
 
-const IS_WINDOWS = Deno.build.os === "windows";
-
-/**
- * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
- * path from the folder `from`. A file that may not be executed is passed over.
- */
-function findProgram(name: string, searchPath = "", from = "."): string | undefined {
-  const folders = /[\\/]/.test(name) ? [""] : searchPath.split(delimiter).filter(Boolean);
-  const endings = IS_WINDOWS && !/\.(exe|com|cmd|bat)$/i.test(name)
-    ? [".exe", ".com", ".cmd", ".bat"]
-    : [""];
-  return folders.flatMap((folder) => endings.map((end) => resolve(from, folder, name + end)))
-    .find(isExecutable);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (IS_WINDOWS || ((mode ?? 0) & 0o111) !== 0);
-  } catch {
-    return false;
-  }
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
 }
 
 function posixWord(word: string): string {
@@ -8938,19 +8920,6 @@ function windowsWord(word: string): string {
   if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
   if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
   return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -9190,7 +9159,7 @@ async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {

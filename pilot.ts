@@ -13,7 +13,7 @@
  *
  * @module
  */
-const { basename, delimiter, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
+const { basename, dirname, isAbsolute, join, relative, resolve } = await import("node:path");
 const { parseArgs } = await import("node:util");
 
 // Contents
@@ -45,6 +45,9 @@ const { parseArgs } = await import("node:util");
 //   rules/empty_days.ts        Finds the days on which a recipe has no rows, as when an export was forgotten
 //   rules/short_rows.ts        Judges a CSV row that has too few cells
 //   rules/decimal_marks.ts     Checks that a column of numbers has one decimal mark
+//   model/time_zones.ts        Converts between instants and what a zone's clocks show, through `Intl`, which every browser has
+//   model/text_numbers.ts      Numbers texts from 0, in the order in which they are first seen
+//   model/number_arrays.ts     Lets a typed array grow, for lists of millions of numbers that must cost little memory
 //   model/schema.ts            The formats of the terms and the results as `schema` prints them, and their blanks
 //   readers/terms.ts           Reads and checks the terms
 //   readers/fee.ts             Reads and checks the fee of the terms, and its refunds
@@ -94,11 +97,13 @@ const { parseArgs } = await import("node:util");
 //   commands/scoring.ts        `score`, which gives the verdict and writes the report
 //   commands/history.ts        `history`, which lists and checks the record
 //   lib/names.ts               Compares names and words as people type them
+//   lib/slips.ts               Guesses the word that was meant, where one was mistyped
 //   lib/values.ts              Readers that turn one value of a user's file into a typed value, or say why they cannot
 //   lib/dates.ts               Reads dates and times as people and spreadsheets write them, and counts days
 //   lib/blanks.ts              Tells text that says something from placeholders, and from words that say "I do not know"
 //   lib/errors.ts              Exit codes, and the refusal that stops a command
 //   lib/json.ts                Reads JSON strictly, and names the line of a fault
+//   lib/misspelt_keys.ts       Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts              Reads the objects of a user's JSON file key by key, and notes every fault
 //   lib/words.ts               Puts counts and lists into the words of a sentence
 //   lib/mail.ts                Tells the owner's own lines of a mail from its headers and from the history that it quotes
@@ -110,13 +115,10 @@ const { parseArgs } = await import("node:util");
 //   lib/cell_formats.ts        Writes a workbook's number as text, by its cell's format
 //   lib/xml.ts                 Reads XML as it arrives, tag by tag
 //   lib/sheet_cells.ts         Turns the XML of a workbook's sheet into rows of text
-//   lib/number_arrays.ts       Lets a typed array grow, for lists of millions of numbers that must cost little memory
-//   lib/text_numbers.ts        Numbers texts from 0, in the order in which they are first seen
 //   lib/text.ts                Turns bytes into text, and keeps users' text from steering whatever shows it
 //   lib/json_records.ts        Finds the records of a JSON export as its text arrives
 //   lib/zip.ts                 Lists the members of a zip archive, and unpacks them piece by piece
 //   lib/workbook.ts            Reads an .xlsx workbook as rows of text, as a CSV of each sheet would give them
-//   lib/time_zones.ts          Converts between instants and what a zone's clocks show, through `Intl`, which every browser has
 //   lib/schema.ts              Writes JSON Schema
 //   lib/release.ts             Names this release of the kit
 //   lib/enclosure.ts           What a page carries inside it for verify.html
@@ -127,7 +129,7 @@ const { parseArgs } = await import("node:util");
 //   lib/plain_text.ts          Renders a document as plain text, for a mail, the terminal or the history
 //   lib/terminal.ts            Prints results to stdout, and everything else to stderr
 //   lib/files.ts               Reads files within a limit, writes them whole or not at all, and locks folders
-//   lib/programs.ts            Finds other programs, and writes command lines that a person can paste
+//   lib/command_line.ts        Writes a command line that a person can paste into a shell
 //   lib/next.ts                Says what comes next, with a whole command that the user can paste where they are
 //   lib/cli.ts                 Reads the command line, runs one command, and prints its result or its refusal
 //   lib/clock.ts               The real clock, and the day that `--today` sets for the rules
@@ -141,6 +143,7 @@ const { parseArgs } = await import("node:util");
 //   lib/saved_mail.ts          Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on)
 //   lib/relay.ts               The gate for a mail
 //   lib/checker_place.ts       Tells a provider where the client's checker is
+//   lib/json_file.ts           Reads a JSON file that a user wrote
 //   main.ts                    Starts the tool
 
 // ── usage.ts ─────────────────────────────────────────────────────────────────────────────────────
@@ -2867,6 +2870,206 @@ function numberHeadingsOf({ among, where, value }: Recipe): string[] {
   return [...new Set([...compared, ...isNumber ? headingsOfQuantity(value) : []])];
 }
 
+// ── model/time_zones.ts ──────────────────────────────────────────────────────────────────────────
+// Converts between instants and what a zone's clocks show, through `Intl`, which every browser has.
+// Both are in milliseconds since 1970. What a clock shows is counted as if the zone were UTC.
+
+/** No zone changes its clocks twice in so short a time, so the two ends tell what lies between. */
+const ZONE_STRETCH_MS = 6 * 24 * 60 * 60 * 1000;
+
+/** A zone's offsets from UTC over one stretch. If they are the same, `changeAt` is its end. */
+interface ZoneStretch {
+  before: number;
+  changeAt: number;
+  after: number;
+}
+
+/** Gives one zone's offset from UTC at an instant. */
+type ZoneOffsets = (instant: number) => number;
+
+/** Throws a `RangeError` if there is no such zone. */
+function offsetsFromIntl(timeZone: string): ZoneOffsets {
+  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  return (instant) => {
+    // The text ends like "GMT-06:00", or in "GMT" alone.
+    const parts = /GMT([-+\u2212])(\d\d):(\d\d)(?::(\d\d))?/.exec(format.format(instant));
+    if (!parts) return 0;
+    const [, sign, hours, minutes, seconds = 0] = parts;
+    const size = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000;
+    return sign === "+" ? size : -size;
+  };
+}
+
+class TimeZone {
+  /** `Intl` is slow to start, so a tool may lend a quicker source, which need not know every zone. */
+  static quickSource?: (name: string) => ZoneOffsets | undefined;
+
+  private readonly askOffset: ZoneOffsets;
+  /** Asking takes as long as reading ten rows, so each stretch is asked about once. */
+  private readonly stretches = new Map<number, ZoneStretch>();
+
+  /** Throws a `RangeError` if there is no such zone. */
+  constructor(name: string) {
+    this.askOffset = TimeZone.quickSource?.(name) ?? offsetsFromIntl(name);
+  }
+
+  offsetAt(instant: number): number {
+    const { before, changeAt, after } = this.stretchAt(instant);
+    return instant < changeAt ? before : after;
+  }
+
+  /** A later instant, up to which the offset is sure to stay as it is at this one. */
+  steadyUntil(instant: number): number {
+    const { changeAt } = this.stretchAt(instant);
+    const end = (Math.floor(instant / ZONE_STRETCH_MS) + 1) * ZONE_STRETCH_MS;
+    return instant < changeAt ? changeAt : end;
+  }
+
+  /**
+   * When the clocks show this time. When they go back they show an hour twice, and `which` chooses.
+   * A time that they skip is read as if they had not yet gone forward.
+   */
+  instantOf(shown: number, which: "first" | "second" = "first"): number {
+    const early = this.offsetAt(shown - DAY_MS);
+    const late = this.offsetAt(shown + DAY_MS);
+    if (early === late) return shown - early;
+    const fitting = [early, late].filter((offset) => this.offsetAt(shown - offset) === offset);
+    return shown - (fitting.at(which === "first" ? 0 : -1) ?? early);
+  }
+
+  private stretchAt(instant: number): ZoneStretch {
+    const number = Math.floor(instant / ZONE_STRETCH_MS);
+    const known = this.stretches.get(number);
+    if (known) return known;
+    const stretch = this.survey(number * ZONE_STRETCH_MS, (number + 1) * ZONE_STRETCH_MS);
+    this.stretches.set(number, stretch);
+    return stretch;
+  }
+
+  /** Finds the change of the clocks, if there is one, by halving. */
+  private survey(start: number, end: number): ZoneStretch {
+    const before = this.askOffset(start);
+    const after = this.askOffset(end);
+    let unchanged = start;
+    let changeAt = end;
+    while (before !== after && changeAt - unchanged > 1) {
+      const middle = Math.floor((unchanged + changeAt) / 2);
+      if (this.askOffset(middle) === before) unchanged = middle;
+      else changeAt = middle;
+    }
+    return { before, changeAt, after };
+  }
+}
+
+/** Short names are refused though `Intl` knows some: to it, "BST" is the time in Bangladesh. */
+function asTimeZone(value: unknown): string | Unreadable {
+  const name = asText(value);
+  if (name instanceof Unreadable) return name;
+  const unknown = new Unreadable(
+    'is not the name of a time zone; write it like "America/Chicago", "Europe/London" or "UTC"',
+  );
+  if (!/^(UTC|[a-z]+\/.+)$/i.test(name)) return unknown;
+  try {
+    new TimeZone(name);
+    return name;
+  } catch {
+    return unknown;
+  }
+}
+
+// ── model/text_numbers.ts ────────────────────────────────────────────────────────────────────────
+// Numbers texts from 0, in the order in which they are first seen. It does the work of a `Map` for
+// millions of ids. A `Map` would keep alive the whole piece of the file that each id was cut from.
+
+const NO_TEXT = -1;
+
+/** A hash table. The texts in one bucket form a chain, from the newest to the oldest. */
+class TextNumbers {
+  private count = 0;
+  /** The characters of every text, one text after another. */
+  private characters = new Uint16Array(0);
+  /** Where each text starts among the characters. It ends where the next one starts. */
+  private starts = new Int32Array(2);
+  private hashes = new Int32Array(1);
+  /** For each text, the one after it in its chain. */
+  private next = new Int32Array(1);
+  /** The first text of each chain. Their number is a power of two. */
+  private buckets = Int32Array.of(NO_TEXT);
+
+  numberOf(text: string): number {
+    const hash = hashOfText(text);
+    let number = this.buckets[this.bucketOf(hash)];
+    while (number !== NO_TEXT) {
+      if (this.hashes[number] === hash && this.isText(number, text)) return number;
+      number = this.next[number];
+    }
+    return this.add(text, hash);
+  }
+
+  private bucketOf(hash: number): number {
+    return hash & (this.buckets.length - 1);
+  }
+
+  private isText(number: number, text: string): boolean {
+    const start = this.starts[number];
+    if (this.starts[number + 1] - start !== text.length) return false;
+    for (let at = 0; at < text.length; at++) {
+      if (this.characters[start + at] !== text.charCodeAt(at)) return false;
+    }
+    return true;
+  }
+
+  private add(text: string, hash: number): number {
+    const number = this.count;
+    if (number === this.buckets.length) this.grow(number * 2);
+    const start = this.starts[number];
+    const end = start + text.length;
+    if (end > this.characters.length) this.characters = lengthened(this.characters, end * 2);
+    for (let at = 0; at < text.length; at++) this.characters[start + at] = text.charCodeAt(at);
+    this.starts[number + 1] = end;
+    this.hashes[number] = hash;
+    this.link(number);
+    this.count++;
+    return number;
+  }
+
+  private grow(room: number): void {
+    this.starts = lengthened(this.starts, room + 1);
+    this.hashes = lengthened(this.hashes, room);
+    this.next = lengthened(this.next, room);
+    this.buckets = lengthened(this.buckets, room).fill(NO_TEXT);
+    for (let number = 0; number < this.count; number++) this.link(number);
+  }
+
+  private link(number: number): void {
+    const bucket = this.bucketOf(this.hashes[number]);
+    this.next[number] = this.buckets[bucket];
+    this.buckets[bucket] = number;
+  }
+}
+
+/** Ids that count upwards get buckets that lie close together, which memory is quick to fetch. */
+function hashOfText(text: string): number {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  return hash;
+}
+
+// ── model/number_arrays.ts ───────────────────────────────────────────────────────────────────────
+// Lets a typed array grow, for lists of millions of numbers that must cost little memory.
+
+type NumberArray =
+  | Uint8Array<ArrayBuffer>
+  | Uint16Array<ArrayBuffer>
+  | Int32Array<ArrayBuffer>
+  | Float64Array<ArrayBuffer>;
+
+/** The same numbers, followed by zeros. The old array is emptied, and its memory is free at once. */
+function lengthened<T extends NumberArray>(array: T, length: number): T {
+  const Kind = array.constructor as new (buffer: ArrayBuffer) => T;
+  return new Kind(array.buffer.transfer(length * array.BYTES_PER_ELEMENT));
+}
+
 // ── model/schema.ts ──────────────────────────────────────────────────────────────────────────────
 // The formats of the terms and the results as `schema` prints them, and their blanks.
 
@@ -4490,9 +4693,7 @@ function baselineInWords(
   { provider }: Terms,
 ): string {
   const files = measured?.files.map((file) => file.replace(/^.*\//s, "")) ?? [];
-  const origin = measured
-    ? `worked out from ${fewInWords(files.slice(0, 3), files.length)}`
-    : `stated by ${provider}`;
+  const origin = measured ? `worked out from ${fewInWords(files, 3)}` : `stated by ${provider}`;
   return `${figure(baseline)}, ${origin}`;
 }
 
@@ -4946,8 +5147,7 @@ function emptyWeeksInWords(score: Score): string | undefined {
 }
 
 function fewNames(names: string[]): string {
-  const shown = names.slice(0, MAX_NAMES_IN_BOX).map((name) => quoted(cutShort(name, 40)));
-  return fewInWords(shown, names.length);
+  return fewInWords(names.map((name) => quoted(cutShort(name, 40))), MAX_NAMES_IN_BOX);
 }
 
 /** A pass that rests on a missing week is not shown in green. */
@@ -7685,6 +7885,14 @@ function foldKey(key: string): string {
   return key.trim().toLowerCase().replace(/[\s-]+/g, "_");
 }
 
+/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
+function wordsOfKey(key: string): string[] {
+  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
+}
+
+// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
+// Guesses the word that was meant, where one was mistyped.
+
 /** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
 function slipsBetween(typed: string, meant: string): number {
   let older: number[] = [];
@@ -7717,53 +7925,6 @@ function nearest(word: string, known: readonly string[]): string | undefined {
     fewest = slips;
   }
   return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
-}
-
-/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
-function wordsOfKey(key: string): string[] {
-  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
-}
-
-/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
-function isSlipFor(written: string, key: string): boolean {
-  const typed = wordsOfKey(written).join("");
-  const meant = wordsOfKey(key).join("");
-  const allowed = Math.min(2, Math.floor(meant.length / 4));
-  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
-}
-
-/**
- * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
- * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
- */
-function isNearMiss(written: string, key: string): boolean {
-  if (isSlipFor(written, key)) return true;
-  const typed = wordsOfKey(written);
-  const meant = wordsOfKey(key);
-  if (meant.length === 1) {
-    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
-  }
-  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
-  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
-}
-
-/** The keys that any object may carry for its author's own use. No tool reads them. */
-function freeKeys(): RegExp {
-  return /^(\$schema|notes?|x_.*)$/s;
-}
-
-/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
-    .filter(Boolean).map(foldName);
-}
-
-/**
- * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
- * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
- */
-function withPlainLetters(text: string): string {
-  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
 }
 
 // ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
@@ -7962,25 +8123,11 @@ function isBlank(text: string): boolean {
   return PLACEHOLDER.test(visible.slice(from, to));
 }
 
-/** "No", as a cell or a tick box says it. */
-const SAYS_NO =
-  /^(?:n|no|none|nobody|no[ -]?one|false|off|disabled|never|not set up|[\u2717\u274c])\.?$/i;
-
-/** The question does not apply. */
-const SAYS_UNUSED = /^(?:n ?[/.]? ?a\.?|not applicable|[\u2010-\u2015-]+)$/i;
-
 /** Nobody knows the answer yet. */
 const SAYS_UNSURE = new RegExp(
   "^(?:unsure|unclear|missing|pending|idk|dunno|no idea|(?:don.?t|do not) know|none known" +
     "|no(?:body| one) knows|(?:tb[acd]|todo) [^]*|coming soon|(?:will )?sort (?:it )?(?:out )?later" +
     "|not (?:documented|recorded|written)(?: yet)?)\\W*$",
-  "i",
-);
-
-/** There is no such thing, or it has never been done. */
-const SAYS_ABSENT = new RegExp(
-  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
-    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
   "i",
 );
 
@@ -8146,6 +8293,62 @@ function indentedJson(value: unknown): string {
   return JSON.stringify(value, null, 2) + "\n";
 }
 
+/**
+ * The keys that any object may carry for its author's own use. No tool reads them. It is a function
+ * because a tool's schema needs it before the constants of `lib/` exist.
+ */
+function freeKeys(): RegExp {
+  return /^(\$schema|notes?|x_.*)$/s;
+}
+
+// ── lib/misspelt_keys.ts ─────────────────────────────────────────────────────────────────────────
+// Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict.
+
+/**
+ * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
+ * pattern, if there is one, matches other names that people give it, in lower case with underscores.
+ */
+type VerdictKey = string | readonly [key: string, otherNames: RegExp];
+
+/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
+function verdictKeyMeantBy(
+  written: string,
+  keys: readonly VerdictKey[],
+): string | undefined {
+  const folded = wordsOfKey(written).join("_");
+  const named = keys.map((key) => {
+    const [path, otherNames] = typeof key === "string" ? [key] : key;
+    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
+  });
+  const meant = named.find(({ name }) => name === folded) ??
+    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
+    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
+  return meant?.path;
+}
+
+/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
+function isSlipFor(written: string, key: string): boolean {
+  const typed = wordsOfKey(written).join("");
+  const meant = wordsOfKey(key).join("");
+  const allowed = Math.min(2, Math.floor(meant.length / 4));
+  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
+}
+
+/**
+ * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
+ * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
+ */
+function isNearMiss(written: string, key: string): boolean {
+  if (isSlipFor(written, key)) return true;
+  const typed = wordsOfKey(written);
+  const meant = wordsOfKey(key);
+  if (meant.length === 1) {
+    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
+  }
+  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
+  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
+}
+
 // ── lib/fields.ts ────────────────────────────────────────────────────────────────────────────────
 // Reads the objects of a user's JSON file key by key, and notes every fault.
 
@@ -8179,12 +8382,6 @@ function forgiveMisspellings(remarks: Remarks): Finding[] {
   remarks.warnings = [...warnings, ...forgiven.map(({ path, message }) => `${path} ${message}`)];
   return forgiven;
 }
-
-/**
- * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
- * pattern, if there is one, matches other names that people give it, in lower case with underscores.
- */
-type VerdictKey = string | readonly [key: string, otherNames: RegExp];
 
 /** A key that no reader asks for. */
 interface UnknownKey {
@@ -8368,19 +8565,6 @@ class Fields {
   }
 }
 
-/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
-function verdictKeyMeantBy(written: string, keys: readonly VerdictKey[]): string | undefined {
-  const folded = wordsOfKey(written).join("_");
-  const named = keys.map((key) => {
-    const [path, otherNames] = typeof key === "string" ? [key] : key;
-    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
-  });
-  const meant = named.find(({ name }) => name === folded) ??
-    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
-    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
-  return meant?.path;
-}
-
 function findingLine({ code, path, message }: Finding): string {
   return `${code} ${path}: ${message}`;
 }
@@ -8404,8 +8588,13 @@ function listInWords(words: readonly (string | number)[], joiner: string = "and"
   return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
 }
 
-/** Names the first few, and counts the rest: "a, b and 7 more". */
-function fewInWords(first: readonly string[], total: number): string {
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
   return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
 }
 
@@ -8792,7 +8981,7 @@ function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   let members = "";
   for (const key of Object.keys(value).sort()) {
-    const member = (value as JsonObject)[key];
+    const member = (value as Record<string, unknown>)[key];
     if (member !== undefined) {
       members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
     }
@@ -8868,23 +9057,6 @@ async function unseal<Event>(line: string): Promise<(Event & Stamp) | undefined>
 /** Short enough to read out, and it vouches for every entry up to its own. */
 function fingerprintOf({ hash }: Stamp): string {
   return hash.slice(0, 16);
-}
-
-/** The entry that a client's receipt names. */
-function requireReceipt<Event>(history: History<Event>, written: string): Event & Stamp {
-  const wanted = written.toLowerCase().replace(/[\s.-]/g, "");
-  if (!/^[0-9a-f]{16,64}$/.test(wanted)) {
-    throw new Refusal(`"${written}" is not a fingerprint`, {
-      hint: "copy all 16 letters and digits from the receipt",
-    });
-  }
-  const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
-  if (entry) return entry;
-  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
-    hint:
-      "check it against the receipt; if it is right, this is another history or it was rewritten",
-    exitCode: EXIT.stale,
-  });
 }
 
 function stale(message: string, hint: string, run?: string[]): Refusal {
@@ -9548,99 +9720,6 @@ function columnOfPlace(place: string): number {
   return column - 1;
 }
 
-// ── lib/number_arrays.ts ─────────────────────────────────────────────────────────────────────────
-// Lets a typed array grow, for lists of millions of numbers that must cost little memory.
-
-type NumberArray =
-  | Uint8Array<ArrayBuffer>
-  | Uint16Array<ArrayBuffer>
-  | Int32Array<ArrayBuffer>
-  | Float64Array<ArrayBuffer>;
-
-/** The same numbers, followed by zeros. The old array is emptied, and its memory is free at once. */
-function lengthened<T extends NumberArray>(array: T, length: number): T {
-  const Kind = array.constructor as new (buffer: ArrayBuffer) => T;
-  return new Kind(array.buffer.transfer(length * array.BYTES_PER_ELEMENT));
-}
-
-// ── lib/text_numbers.ts ──────────────────────────────────────────────────────────────────────────
-// Numbers texts from 0, in the order in which they are first seen. It does the work of a `Map` for
-// millions of ids. A `Map` would keep alive the whole piece of the file that each id was cut from.
-
-const NO_TEXT = -1;
-
-/** A hash table. The texts in one bucket form a chain, from the newest to the oldest. */
-class TextNumbers {
-  private count = 0;
-  /** The characters of every text, one text after another. */
-  private characters = new Uint16Array(0);
-  /** Where each text starts among the characters. It ends where the next one starts. */
-  private starts = new Int32Array(2);
-  private hashes = new Int32Array(1);
-  /** For each text, the one after it in its chain. */
-  private next = new Int32Array(1);
-  /** The first text of each chain. Their number is a power of two. */
-  private buckets = Int32Array.of(NO_TEXT);
-
-  numberOf(text: string): number {
-    const hash = hashOfText(text);
-    let number = this.buckets[this.bucketOf(hash)];
-    while (number !== NO_TEXT) {
-      if (this.hashes[number] === hash && this.isText(number, text)) return number;
-      number = this.next[number];
-    }
-    return this.add(text, hash);
-  }
-
-  private bucketOf(hash: number): number {
-    return hash & (this.buckets.length - 1);
-  }
-
-  private isText(number: number, text: string): boolean {
-    const start = this.starts[number];
-    if (this.starts[number + 1] - start !== text.length) return false;
-    for (let at = 0; at < text.length; at++) {
-      if (this.characters[start + at] !== text.charCodeAt(at)) return false;
-    }
-    return true;
-  }
-
-  private add(text: string, hash: number): number {
-    const number = this.count;
-    if (number === this.buckets.length) this.grow(number * 2);
-    const start = this.starts[number];
-    const end = start + text.length;
-    if (end > this.characters.length) this.characters = lengthened(this.characters, end * 2);
-    for (let at = 0; at < text.length; at++) this.characters[start + at] = text.charCodeAt(at);
-    this.starts[number + 1] = end;
-    this.hashes[number] = hash;
-    this.link(number);
-    this.count++;
-    return number;
-  }
-
-  private grow(room: number): void {
-    this.starts = lengthened(this.starts, room + 1);
-    this.hashes = lengthened(this.hashes, room);
-    this.next = lengthened(this.next, room);
-    this.buckets = lengthened(this.buckets, room).fill(NO_TEXT);
-    for (let number = 0; number < this.count; number++) this.link(number);
-  }
-
-  private link(number: number): void {
-    const bucket = this.bucketOf(this.hashes[number]);
-    this.next[number] = this.buckets[bucket];
-    this.buckets[bucket] = number;
-  }
-}
-
-/** Ids that count upwards get buckets that lie close together, which memory is quick to fetch. */
-function hashOfText(text: string): number {
-  let hash = 0;
-  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
-  return hash;
-}
-
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
 // Turns bytes into text, and keeps users' text from steering whatever shows it.
 
@@ -10068,113 +10147,6 @@ async function* sheetBatches(
   for await (const _ of parts.read(part, listener)) yield listener.rows.splice(0);
 }
 
-// ── lib/time_zones.ts ────────────────────────────────────────────────────────────────────────────
-// Converts between instants and what a zone's clocks show, through `Intl`, which every browser has.
-// Both are in milliseconds since 1970. What a clock shows is counted as if the zone were UTC.
-
-/** No zone changes its clocks twice in so short a time, so the two ends tell what lies between. */
-const ZONE_STRETCH_MS = 6 * 24 * 60 * 60 * 1000;
-
-/** A zone's offsets from UTC over one stretch. If they are the same, `changeAt` is its end. */
-interface ZoneStretch {
-  before: number;
-  changeAt: number;
-  after: number;
-}
-
-/** Gives one zone's offset from UTC at an instant. */
-type ZoneOffsets = (instant: number) => number;
-
-/** Throws a `RangeError` if there is no such zone. */
-function offsetsFromIntl(timeZone: string): ZoneOffsets {
-  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
-  return (instant) => {
-    // The text ends like "GMT-06:00", or in "GMT" alone.
-    const parts = /GMT([-+\u2212])(\d\d):(\d\d)(?::(\d\d))?/.exec(format.format(instant));
-    if (!parts) return 0;
-    const [, sign, hours, minutes, seconds = 0] = parts;
-    const size = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000;
-    return sign === "+" ? size : -size;
-  };
-}
-
-class TimeZone {
-  /** `Intl` is slow to start, so a tool may lend a quicker source, which need not know every zone. */
-  static quickSource?: (name: string) => ZoneOffsets | undefined;
-
-  private readonly askOffset: ZoneOffsets;
-  /** Asking takes as long as reading ten rows, so each stretch is asked about once. */
-  private readonly stretches = new Map<number, ZoneStretch>();
-
-  /** Throws a `RangeError` if there is no such zone. */
-  constructor(name: string) {
-    this.askOffset = TimeZone.quickSource?.(name) ?? offsetsFromIntl(name);
-  }
-
-  offsetAt(instant: number): number {
-    const { before, changeAt, after } = this.stretchAt(instant);
-    return instant < changeAt ? before : after;
-  }
-
-  /** A later instant, up to which the offset is sure to stay as it is at this one. */
-  steadyUntil(instant: number): number {
-    const { changeAt } = this.stretchAt(instant);
-    const end = (Math.floor(instant / ZONE_STRETCH_MS) + 1) * ZONE_STRETCH_MS;
-    return instant < changeAt ? changeAt : end;
-  }
-
-  /**
-   * When the clocks show this time. When they go back they show an hour twice, and `which` chooses.
-   * A time that they skip is read as if they had not yet gone forward.
-   */
-  instantOf(shown: number, which: "first" | "second" = "first"): number {
-    const early = this.offsetAt(shown - DAY_MS);
-    const late = this.offsetAt(shown + DAY_MS);
-    if (early === late) return shown - early;
-    const fitting = [early, late].filter((offset) => this.offsetAt(shown - offset) === offset);
-    return shown - (fitting.at(which === "first" ? 0 : -1) ?? early);
-  }
-
-  private stretchAt(instant: number): ZoneStretch {
-    const number = Math.floor(instant / ZONE_STRETCH_MS);
-    const known = this.stretches.get(number);
-    if (known) return known;
-    const stretch = this.survey(number * ZONE_STRETCH_MS, (number + 1) * ZONE_STRETCH_MS);
-    this.stretches.set(number, stretch);
-    return stretch;
-  }
-
-  /** Finds the change of the clocks, if there is one, by halving. */
-  private survey(start: number, end: number): ZoneStretch {
-    const before = this.askOffset(start);
-    const after = this.askOffset(end);
-    let unchanged = start;
-    let changeAt = end;
-    while (before !== after && changeAt - unchanged > 1) {
-      const middle = Math.floor((unchanged + changeAt) / 2);
-      if (this.askOffset(middle) === before) unchanged = middle;
-      else changeAt = middle;
-    }
-    return { before, changeAt, after };
-  }
-}
-
-/** Short names are refused though `Intl` knows some: to it, "BST" is the time in Bangladesh. */
-function asTimeZone(value: unknown): string | Unreadable {
-  const name = asText(value);
-  if (name instanceof Unreadable) return name;
-  const unknown = new Unreadable(
-    'is not the name of a time zone; write it like "America/Chicago", "Europe/London" or "UTC"',
-  );
-  if (!/^(UTC|[a-z]+\/.+)$/i.test(name)) return unknown;
-  try {
-    new TimeZone(name);
-    return name;
-  } catch {
-    return unknown;
-  }
-}
-
 // ── lib/schema.ts ────────────────────────────────────────────────────────────────────────────────
 // Writes JSON Schema. A format is described once: `schema` prints it, and its reader takes the known
 // keys from it, so that the two cannot drift apart.
@@ -10227,9 +10199,9 @@ function objectOf(fields: Record<string, Schema>, description?: string): Schema 
 }
 
 /** An object that has no other keys than these and the free ones. */
-function closedObjectOf(fields: Record<string, Schema>, description?: string): Schema {
+function closedObjectOf(fields: Record<string, Schema>): Schema {
   const patternProperties = { [freeKeys().source]: {} };
-  return { ...objectOf(fields, description), patternProperties, additionalProperties: false };
+  return { ...objectOf(fields), patternProperties, additionalProperties: false };
 }
 
 /** The keys that an object's reader knows. */
@@ -10936,6 +10908,8 @@ function tellWarnings({ file, warnings }: { file: string; warnings: string[] }):
 // ── lib/files.ts ─────────────────────────────────────────────────────────────────────────────────
 // Reads files within a limit, writes them whole or not at all, and locks folders.
 
+const IS_WINDOWS = Deno.build.os === "windows";
+
 /** What is at a path, following links, or undefined when nothing is. */
 function statOf(path: string): Deno.FileInfo | undefined {
   try {
@@ -11010,7 +10984,7 @@ function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -11099,7 +11073,7 @@ function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -11134,35 +11108,12 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   }
 }
 
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
-}
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
 
-// ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
-// Finds other programs, and writes command lines that a person can paste.
-
-const IS_WINDOWS = Deno.build.os === "windows";
-
-/**
- * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
- * path from the folder `from`. A file that may not be executed is passed over.
- */
-function findProgram(name: string, searchPath = "", from = "."): string | undefined {
-  const folders = /[\\/]/.test(name) ? [""] : searchPath.split(delimiter).filter(Boolean);
-  const endings = IS_WINDOWS && !/\.(exe|com|cmd|bat)$/i.test(name)
-    ? [".exe", ".com", ".cmd", ".bat"]
-    : [""];
-  return folders.flatMap((folder) => endings.map((end) => resolve(from, folder, name + end)))
-    .find(isExecutable);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (IS_WINDOWS || ((mode ?? 0) & 0o111) !== 0);
-  } catch {
-    return false;
-  }
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
 }
 
 function posixWord(word: string): string {
@@ -11177,19 +11128,6 @@ function windowsWord(word: string): string {
   if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
   if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
   return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -11424,7 +11362,7 @@ async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {
@@ -11520,16 +11458,15 @@ async function entriesIn(text: string): Promise<(Recorded & Stamp)[]> {
 
 /** The latest are named, since it is they that would count. */
 function entriesInWords(entries: (Recorded & Stamp)[]): string {
-  const named = entries.slice(-MAX_ENTRIES_NAMED).map(
-    ({ seq, at, event, by, answers, verdict }) => {
-      const given = Object.entries(answers ?? {}).map(([n, answer]) => `${n}: ${answer}`);
-      const said = verdict ?? fewInWords(given.slice(0, MAX_ANSWERS_NAMED), given.length);
-      return `entry ${seq} (${event}${by ? ` by ${by}` : ""} on ${dayInWords(at)}${
-        said && `; ${said}`
-      })`;
-    },
-  );
-  return fewInWords(named, entries.length) || "nothing that can be read";
+  const latest = entries.slice(-MAX_ENTRIES_NAMED).map(rivalEntryInWords);
+  return fewInWords(latest, MAX_ENTRIES_NAMED, entries.length) || "nothing that can be read";
+}
+
+function rivalEntryInWords({ seq, at, event, by, answers, verdict }: Recorded & Stamp): string {
+  const given = Object.entries(answers ?? {}).map(([n, answer]) => `${n}: ${answer}`);
+  const said = verdict ?? fewInWords(given, MAX_ANSWERS_NAMED);
+  const what = phrase([event, by && `by ${by}`, `on ${dayInWords(at)}`]);
+  return `entry ${seq} (${what}${said && `; ${said}`})`;
 }
 
 // ── lib/history.ts ───────────────────────────────────────────────────────────────────────────────
@@ -11579,6 +11516,23 @@ function requireSameClient<Event>({ path, entries }: History<Event>, client: str
   const recorded = entries.at(-1)?.client ?? client;
   if (foldName(recorded) === foldName(client)) return;
   throw belongsElsewhere(dirname(path), `another client, ${recorded}`);
+}
+
+/** The entry that a client's receipt names. */
+function requireReceipt<Event>(history: History<Event>, written: string): Event & Stamp {
+  const wanted = written.toLowerCase().replace(/[\s.-]/g, "");
+  if (!/^[0-9a-f]{16,64}$/.test(wanted)) {
+    throw new Refusal(`"${written}" is not a fingerprint`, {
+      hint: "copy all 16 letters and digits from the receipt",
+    });
+  }
+  const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
+  if (entry) return entry;
+  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
+    hint:
+      "check it against the receipt; if it is right, this is another history or it was rewritten",
+    exitCode: EXIT.stale,
+  });
 }
 
 /** Ends the `history` command: the tool's own `lines` and JSON `entries`, then what the chain shows. */
@@ -12302,34 +12256,6 @@ function mailInWords(mail: Mail, reading: MailReading): string[] {
   ].map(oneLine);
 }
 
-/** Refuses a mail that was recorded before. Where nothing tells two mails apart, the relayer does. */
-async function requireNewMail(
-  mail: MailFile,
-  entries: { at: string; email?: RelayedMail }[],
-): Promise<void> {
-  const wordsOf = ({ lines }: Mail): string => lines.join("").replaceAll(" ", "");
-  const recorded = (at: string): Refusal =>
-    stale(
-      `this mail was recorded on ${dayInWords(at)}, and a mail counts only once`,
-      "if the owner wants to change an answer, ask for a new mail",
-    );
-  let lookalikeAt: string | undefined;
-  for (const { at, email } of entries) {
-    if (!email) continue;
-    if (email.message_id && mail.messageId) {
-      if (email.message_id === mail.messageId) throw recorded(at);
-      continue;
-    }
-    const earlier = readPastedMail(email.text);
-    if (wordsOf(earlier) !== wordsOf(mail)) continue;
-    if (earlier.sentMs === undefined || mail.sentMs === undefined) lookalikeAt = at;
-    else if (earlier.sentMs === mail.sentMs) throw recorded(at);
-  }
-  if (lookalikeAt === undefined) return;
-  tell(`A mail with the very same words was recorded on ${dayInWords(lookalikeAt)}.`);
-  if (!await askYesOrNo("Is this a new mail, sent since then?")) throw recorded(lookalikeAt);
-}
-
 /** The provider's own words, quoted back, must never become the owner's answer. */
 function askIfTypedIntoQuote(owner: Sender, answers: string): Promise<boolean> {
   tell(`Inside the quoted history stands: ${answers}`);
@@ -12390,6 +12316,13 @@ function keepMail(out: string, mail?: MailFile, relayed?: RelayedMail): string[]
 function checkerPlace(): string {
   const path = kitPath("verify.html");
   return statOf(path) ? path : "verify.html, at the top of the kit";
+}
+
+// ── lib/json_file.ts ─────────────────────────────────────────────────────────────────────────────
+// Reads a JSON file that a user wrote. It stands apart because `json.ts` also runs in a browser.
+
+function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
+  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
 }
 
 // ── main.ts ──────────────────────────────────────────────────────────────────────────────────────

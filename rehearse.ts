@@ -53,21 +53,25 @@ import type { Hash } from "node:crypto";
 //   commands/accept.ts        The `accept` command, which records the successor's acceptance
 //   commands/status.ts        The `status` command, which says where the run, the host checks and the acceptance stand
 //   lib/errors.ts             Exit codes, and the refusal that stops a command
-//   lib/json.ts               Reads JSON strictly, and names the line of a fault
 //   lib/hashes.ts             Hashes content, so that the same content always gives the same hash
 //   lib/names.ts              Compares names and words as people type them
+//   lib/slips.ts              Guesses the word that was meant, where one was mistyped
 //   lib/values.ts             Readers that turn one value of a user's file into a typed value, or say why they cannot
 //   lib/words.ts              Puts counts and lists into the words of a sentence
+//   lib/json.ts               Reads JSON strictly, and names the line of a fault
 //   lib/schema.ts             Writes JSON Schema
 //   lib/blanks.ts             Tells text that says something from placeholders, and from words that say "I do not know"
+//   lib/misspelt_keys.ts      Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts             Reads the objects of a user's JSON file key by key, and notes every fault
 //   lib/text.ts               Turns bytes into text, and keeps users' text from steering whatever shows it
 //   lib/terminal.ts           Prints results to stdout, and everything else to stderr
 //   lib/files.ts              Reads files within a limit, writes them whole or not at all, and locks folders
-//   lib/programs.ts           Finds other programs, and writes command lines that a person can paste
+//   lib/programs.ts           Finds other programs
+//   lib/command_line.ts       Writes a command line that a person can paste into a shell
 //   lib/next.ts               Says what comes next, with a whole command that the user can paste where they are
 //   lib/release.ts            Names this release of the kit
 //   lib/cli.ts                Reads the command line, runs one command, and prints its result or its refusal
+//   lib/json_file.ts          Reads a JSON file that a user wrote
 //   lib/init.ts               The `init` command of every tool
 //   lib/gate.ts               The gate
 //   main.ts                   Starts the tool
@@ -388,7 +392,7 @@ function lapsesInWords(lapses: Lapse[]): string {
 
 /** Up to five items with commas between them, and then a count of the rest. */
 function shortList(items: string[]): string {
-  return items.length > 5 ? fewInWords(items.slice(0, 5), items.length) : items.join(", ");
+  return items.length > 5 ? fewInWords(items, 5) : items.join(", ");
 }
 
 // ── rules/verdict.ts ─────────────────────────────────────────────────────────────────────────────
@@ -2845,6 +2849,189 @@ function tooLarge(path: string, limitMiB: number): Refusal {
   });
 }
 
+// ── lib/hashes.ts ────────────────────────────────────────────────────────────────────────────────
+// Hashes content, so that the same content always gives the same hash.
+
+/** The same text for the same content, whatever its line ends, indentation and key order. */
+function canonicalJson(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  let members = "";
+  for (const key of Object.keys(value).sort()) {
+    const member = (value as Record<string, unknown>)[key];
+    if (member !== undefined) {
+      members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
+    }
+  }
+  return `{${members}}`;
+}
+
+async function sha256(data: string | Uint8Array<ArrayBuffer>): Promise<string> {
+  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
+}
+
+// ── lib/names.ts ─────────────────────────────────────────────────────────────────────────────────
+// Compares names and words as people type them.
+
+const PLAIN_LETTERS: Record<string, string> = {
+  "ß": "ss",
+  "æ": "ae",
+  "œ": "oe",
+  "ø": "o",
+  "ł": "l",
+  "đ": "d",
+  "ı": "i",
+};
+
+/** Equal for names that differ only in letter case, accents, spacing or apostrophe style. */
+function foldName(name: string): string {
+  const lower = name.toLowerCase();
+  if (/^[ -~]*$/.test(lower)) return lower.replace(/[ '`]/g, "");
+  return lower.normalize("NFKD").toLowerCase()
+    .replace(/[\s'`\u00ad\u02b9-\u02bd\u0300-\u036f\u200b-\u200f\u2018-\u201b\u2032\u2060]/g, "")
+    .replace(/[\u2010-\u2015]/g, "-")
+    .replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter]);
+}
+
+/** Equal for keys that differ only in letter case, or in spaces and dashes for underscores. */
+function foldKey(key: string): string {
+  return key.trim().toLowerCase().replace(/[\s-]+/g, "_");
+}
+
+/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
+function wordsOfKey(key: string): string[] {
+  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
+}
+
+// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
+// Guesses the word that was meant, where one was mistyped.
+
+/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
+function slipsBetween(typed: string, meant: string): number {
+  let older: number[] = [];
+  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
+  for (let i = 0; i < typed.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < meant.length; j++) {
+      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
+      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
+      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
+      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
+    }
+    older = row;
+    row = next;
+  }
+  return row[meant.length];
+}
+
+/** The known word that was probably meant, if one is within a few slips of the keyboard. */
+function nearest(word: string, known: readonly string[]): string | undefined {
+  const typed = word.toLowerCase().slice(0, 60);
+  let best: string | undefined;
+  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of known) {
+    const meant = candidate.toLowerCase();
+    if (Math.abs(meant.length - typed.length) >= fewest) continue;
+    const slips = slipsBetween(typed, meant);
+    if (slips >= fewest) continue;
+    best = candidate;
+    fewest = slips;
+  }
+  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
+}
+
+// ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
+// Readers that turn one value of a user's file into a typed value, or say why they cannot.
+
+/** What a reader gives in place of a value. `why` continues a sentence that names the place. */
+class Unreadable {
+  constructor(readonly why: string) {}
+}
+
+type Reader<T> = (value: unknown) => T | Unreadable;
+
+function wrongType(value: unknown, wanted: string): Unreadable {
+  const types: Record<string, string> = { string: "text", number: "a number", object: "an object" };
+  const found = Array.isArray(value) ? "a list" : value === null ? "null" : types[typeof value];
+  return new Unreadable(`must be ${wanted}, not ${found ?? value}`);
+}
+
+function asText(value: unknown): string | Unreadable {
+  return typeof value === "string" ? value.trim() : wrongType(value, "text");
+}
+
+function asList(value: unknown): unknown[] | Unreadable {
+  return Array.isArray(value) ? value : wrongType(value, "a list, in [ ]");
+}
+
+/** A reader for one of a few words, in any letter case. */
+function asOneOf<T extends string>(words: readonly T[]): Reader<T> {
+  return (value) => {
+    if (typeof value !== "string") return wrongType(value, "text");
+    if (words.includes(value as T)) return value as T;
+    const typed = foldKey(value);
+    const word = words.find((word) => word === typed);
+    if (word !== undefined) return word;
+    const meant = nearest(typed, words);
+    const guess = meant ? `; did you mean "${meant}"?` : "";
+    return new Unreadable(`must be one of ${words.join(", ")}${guess}`);
+  };
+}
+
+function asMailAddress(value: unknown): string | Unreadable {
+  const text = asText(value);
+  if (text instanceof Unreadable || /^[^\s@<>,;]+@[^\s@<>,;]+$/.test(text)) return text;
+  return new Unreadable("must be one mail address, like name@business.example");
+}
+
+function asYesOrNo(value: unknown): boolean | Unreadable {
+  const word = typeof value === "string" || typeof value === "boolean" ? foldKey(`${value}`) : "";
+  if (/^(true|yes|false|no)$/.test(word)) return word === "true" || word === "yes";
+  return wrongType(value, "true or false");
+}
+
+// ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
+// Puts counts and lists into the words of a sentence.
+
+/** A number in full. From five digits on it has thousands marks, so that a year has none. */
+function figure(value: number): string {
+  return `${value}`.replace(/^-?\d{5,}/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
+/** "1 step", "2 steps". */
+function counted(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${figure(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** "a, b and c". */
+function listInWords(words: readonly (string | number)[], joiner: string = "and"): string {
+  if (words.length < 2) return words.join("");
+  return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
+}
+
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
+  return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
+}
+
+/** The parts that apply, with a space between them. */
+function phrase(parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+/** A line in quotation marks. Of a long one, only the part from `from` on is shown. */
+function excerpt(line: string, from: number = 0): string {
+  const start = line.length > 160 ? from : 0;
+  const shown = line.slice(start, start + 160).trim();
+  return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
+}
+
 // ── lib/json.ts ──────────────────────────────────────────────────────────────────────────────────
 // Reads JSON strictly, and names the line of a fault.
 
@@ -2961,221 +3148,12 @@ function indentedJson(value: unknown): string {
   return JSON.stringify(value, null, 2) + "\n";
 }
 
-// ── lib/hashes.ts ────────────────────────────────────────────────────────────────────────────────
-// Hashes content, so that the same content always gives the same hash.
-
-/** The same text for the same content, whatever its line ends, indentation and key order. */
-function canonicalJson(value: unknown): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
-  let members = "";
-  for (const key of Object.keys(value).sort()) {
-    const member = (value as JsonObject)[key];
-    if (member !== undefined) {
-      members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
-    }
-  }
-  return `{${members}}`;
-}
-
-async function sha256(data: string | Uint8Array<ArrayBuffer>): Promise<string> {
-  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
-}
-
-// ── lib/names.ts ─────────────────────────────────────────────────────────────────────────────────
-// Compares names and words as people type them.
-
-const PLAIN_LETTERS: Record<string, string> = {
-  "ß": "ss",
-  "æ": "ae",
-  "œ": "oe",
-  "ø": "o",
-  "ł": "l",
-  "đ": "d",
-  "ı": "i",
-};
-
-/** Equal for names that differ only in letter case, accents, spacing or apostrophe style. */
-function foldName(name: string): string {
-  const lower = name.toLowerCase();
-  if (/^[ -~]*$/.test(lower)) return lower.replace(/[ '`]/g, "");
-  return lower.normalize("NFKD").toLowerCase()
-    .replace(/[\s'`\u00ad\u02b9-\u02bd\u0300-\u036f\u200b-\u200f\u2018-\u201b\u2032\u2060]/g, "")
-    .replace(/[\u2010-\u2015]/g, "-")
-    .replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter]);
-}
-
-/** Equal for keys that differ only in letter case, or in spaces and dashes for underscores. */
-function foldKey(key: string): string {
-  return key.trim().toLowerCase().replace(/[\s-]+/g, "_");
-}
-
-/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
-function slipsBetween(typed: string, meant: string): number {
-  let older: number[] = [];
-  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
-  for (let i = 0; i < typed.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < meant.length; j++) {
-      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
-      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
-      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
-      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
-    }
-    older = row;
-    row = next;
-  }
-  return row[meant.length];
-}
-
-/** The known word that was probably meant, if one is within a few slips of the keyboard. */
-function nearest(word: string, known: readonly string[]): string | undefined {
-  const typed = word.toLowerCase().slice(0, 60);
-  let best: string | undefined;
-  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
-  for (const candidate of known) {
-    const meant = candidate.toLowerCase();
-    if (Math.abs(meant.length - typed.length) >= fewest) continue;
-    const slips = slipsBetween(typed, meant);
-    if (slips >= fewest) continue;
-    best = candidate;
-    fewest = slips;
-  }
-  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
-}
-
-/** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
-function wordsOfKey(key: string): string[] {
-  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
-}
-
-/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
-function isSlipFor(written: string, key: string): boolean {
-  const typed = wordsOfKey(written).join("");
-  const meant = wordsOfKey(key).join("");
-  const allowed = Math.min(2, Math.floor(meant.length / 4));
-  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
-}
-
 /**
- * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
- * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
+ * The keys that any object may carry for its author's own use. No tool reads them. It is a function
+ * because a tool's schema needs it before the constants of `lib/` exist.
  */
-function isNearMiss(written: string, key: string): boolean {
-  if (isSlipFor(written, key)) return true;
-  const typed = wordsOfKey(written);
-  const meant = wordsOfKey(key);
-  if (meant.length === 1) {
-    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
-  }
-  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
-  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
-}
-
-/** The keys that any object may carry for its author's own use. No tool reads them. */
 function freeKeys(): RegExp {
   return /^(\$schema|notes?|x_.*)$/s;
-}
-
-/** A text's folded words. Spaces, punctuation, arrows and other common symbols part them. */
-function foldedWords(text: string): string[] {
-  return text.split(/[\s!-/:-@[-`{-~\u00a1-\u00bf\u2010-\u2bff\u3001-\u303f]+/)
-    .filter(Boolean).map(foldName);
-}
-
-/**
- * Writes "x" for each letter or digit that is not ASCII, so that a plain pattern can judge the form
- * of the text. One that knows every alphabet takes longer to make than a small register takes to read.
- */
-function withPlainLetters(text: string): string {
-  return text.replace(/[^ -~]+/g, (marks) => marks.replace(/[\p{L}\p{M}\p{N}]/gu, "x"));
-}
-
-// ── lib/values.ts ────────────────────────────────────────────────────────────────────────────────
-// Readers that turn one value of a user's file into a typed value, or say why they cannot.
-
-/** What a reader gives in place of a value. `why` continues a sentence that names the place. */
-class Unreadable {
-  constructor(readonly why: string) {}
-}
-
-type Reader<T> = (value: unknown) => T | Unreadable;
-
-function wrongType(value: unknown, wanted: string): Unreadable {
-  const types: Record<string, string> = { string: "text", number: "a number", object: "an object" };
-  const found = Array.isArray(value) ? "a list" : value === null ? "null" : types[typeof value];
-  return new Unreadable(`must be ${wanted}, not ${found ?? value}`);
-}
-
-function asText(value: unknown): string | Unreadable {
-  return typeof value === "string" ? value.trim() : wrongType(value, "text");
-}
-
-function asList(value: unknown): unknown[] | Unreadable {
-  return Array.isArray(value) ? value : wrongType(value, "a list, in [ ]");
-}
-
-/** A reader for one of a few words, in any letter case. */
-function asOneOf<T extends string>(words: readonly T[]): Reader<T> {
-  return (value) => {
-    if (typeof value !== "string") return wrongType(value, "text");
-    if (words.includes(value as T)) return value as T;
-    const typed = foldKey(value);
-    const word = words.find((word) => word === typed);
-    if (word !== undefined) return word;
-    const meant = nearest(typed, words);
-    const guess = meant ? `; did you mean "${meant}"?` : "";
-    return new Unreadable(`must be one of ${words.join(", ")}${guess}`);
-  };
-}
-
-function asMailAddress(value: unknown): string | Unreadable {
-  const text = asText(value);
-  if (text instanceof Unreadable || /^[^\s@<>,;]+@[^\s@<>,;]+$/.test(text)) return text;
-  return new Unreadable("must be one mail address, like name@business.example");
-}
-
-function asYesOrNo(value: unknown): boolean | Unreadable {
-  const word = typeof value === "string" || typeof value === "boolean" ? foldKey(`${value}`) : "";
-  if (/^(true|yes|false|no)$/.test(word)) return word === "true" || word === "yes";
-  return wrongType(value, "true or false");
-}
-
-// ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts and lists into the words of a sentence.
-
-/** A number in full. From five digits on it has thousands marks, so that a year has none. */
-function figure(value: number): string {
-  return `${value}`.replace(/^-?\d{5,}/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
-}
-
-/** "1 step", "2 steps". */
-function counted(count: number, noun: string, plural: string = `${noun}s`): string {
-  return `${figure(count)} ${count === 1 ? noun : plural}`;
-}
-
-/** "a, b and c". */
-function listInWords(words: readonly (string | number)[], joiner: string = "and"): string {
-  if (words.length < 2) return words.join("");
-  return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
-}
-
-/** Names the first few, and counts the rest: "a, b and 7 more". */
-function fewInWords(first: readonly string[], total: number): string {
-  return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
-}
-
-/** The parts that apply, with a space between them. */
-function phrase(parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(" ");
-}
-
-/** A line in quotation marks. Of a long one, only the part from `from` on is shown. */
-function excerpt(line: string, from: number = 0): string {
-  const start = line.length > 160 ? from : 0;
-  const shown = line.slice(start, start + 160).trim();
-  return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
 }
 
 // ── lib/schema.ts ────────────────────────────────────────────────────────────────────────────────
@@ -3230,9 +3208,9 @@ function objectOf(fields: Record<string, Schema>, description?: string): Schema 
 }
 
 /** An object that has no other keys than these and the free ones. */
-function closedObjectOf(fields: Record<string, Schema>, description?: string): Schema {
+function closedObjectOf(fields: Record<string, Schema>): Schema {
   const patternProperties = { [freeKeys().source]: {} };
-  return { ...objectOf(fields, description), patternProperties, additionalProperties: false };
+  return { ...objectOf(fields), patternProperties, additionalProperties: false };
 }
 
 /** The keys that an object's reader knows. */
@@ -3273,13 +3251,6 @@ function isBlank(text: string): boolean {
   return PLACEHOLDER.test(visible.slice(from, to));
 }
 
-/** "No", as a cell or a tick box says it. */
-const SAYS_NO =
-  /^(?:n|no|none|nobody|no[ -]?one|false|off|disabled|never|not set up|[\u2717\u274c])\.?$/i;
-
-/** The question does not apply. */
-const SAYS_UNUSED = /^(?:n ?[/.]? ?a\.?|not applicable|[\u2010-\u2015-]+)$/i;
-
 /** Nobody knows the answer yet. */
 const SAYS_UNSURE = new RegExp(
   "^(?:unsure|unclear|missing|pending|idk|dunno|no idea|(?:don.?t|do not) know|none known" +
@@ -3288,17 +3259,58 @@ const SAYS_UNSURE = new RegExp(
   "i",
 );
 
-/** There is no such thing, or it has never been done. */
-const SAYS_ABSENT = new RegExp(
-  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
-    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
-  "i",
-);
-
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
     !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+}
+
+// ── lib/misspelt_keys.ts ─────────────────────────────────────────────────────────────────────────
+// Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict.
+
+/**
+ * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
+ * pattern, if there is one, matches other names that people give it, in lower case with underscores.
+ */
+type VerdictKey = string | readonly [key: string, otherNames: RegExp];
+
+/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
+function verdictKeyMeantBy(
+  written: string,
+  keys: readonly VerdictKey[],
+): string | undefined {
+  const folded = wordsOfKey(written).join("_");
+  const named = keys.map((key) => {
+    const [path, otherNames] = typeof key === "string" ? [key] : key;
+    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
+  });
+  const meant = named.find(({ name }) => name === folded) ??
+    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
+    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
+  return meant?.path;
+}
+
+/** True for the same letters but for a slip of the keyboard, or for two slips in a long key. */
+function isSlipFor(written: string, key: string): boolean {
+  const typed = wordsOfKey(written).join("");
+  const meant = wordsOfKey(key).join("");
+  const allowed = Math.min(2, Math.floor(meant.length / 4));
+  return Math.abs(typed.length - meant.length) <= allowed && slipsBetween(typed, meant) <= allowed;
+}
+
+/**
+ * True when someone who wrote this key surely meant the other: it has a slip, it is one word cut
+ * short, or it has nearly the same words. It is stricter than `nearest`, which only offers a guess.
+ */
+function isNearMiss(written: string, key: string): boolean {
+  if (isSlipFor(written, key)) return true;
+  const typed = wordsOfKey(written);
+  const meant = wordsOfKey(key);
+  if (meant.length === 1) {
+    return typed.length === 1 && typed[0].length > 3 && key.startsWith(typed[0]);
+  }
+  const inBoth = meant.filter((word) => typed.some((other) => isSlipFor(other, word))).length;
+  return inBoth >= 3 || (inBoth === 2 && typed.length === 2);
 }
 
 // ── lib/fields.ts ────────────────────────────────────────────────────────────────────────────────
@@ -3334,12 +3346,6 @@ function forgiveMisspellings(remarks: Remarks): Finding[] {
   remarks.warnings = [...warnings, ...forgiven.map(({ path, message }) => `${path} ${message}`)];
   return forgiven;
 }
-
-/**
- * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
- * pattern, if there is one, matches other names that people give it, in lower case with underscores.
- */
-type VerdictKey = string | readonly [key: string, otherNames: RegExp];
 
 /** A key that no reader asks for. */
 interface UnknownKey {
@@ -3523,19 +3529,6 @@ class Fields {
   }
 }
 
-/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
-function verdictKeyMeantBy(written: string, keys: readonly VerdictKey[]): string | undefined {
-  const folded = wordsOfKey(written).join("_");
-  const named = keys.map((key) => {
-    const [path, otherNames] = typeof key === "string" ? [key] : key;
-    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
-  });
-  const meant = named.find(({ name }) => name === folded) ??
-    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
-    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
-  return meant?.path;
-}
-
 function findingLine({ code, path, message }: Finding): string {
   return `${code} ${path}: ${message}`;
 }
@@ -3626,6 +3619,8 @@ function tellWarnings({ file, warnings }: { file: string; warnings: string[] }):
 // ── lib/files.ts ─────────────────────────────────────────────────────────────────────────────────
 // Reads files within a limit, writes them whole or not at all, and locks folders.
 
+const IS_WINDOWS = Deno.build.os === "windows";
+
 /** What is at a path, following links, or undefined when nothing is. */
 function statOf(path: string): Deno.FileInfo | undefined {
   try {
@@ -3700,7 +3695,7 @@ function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -3789,7 +3784,7 @@ function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -3824,14 +3819,8 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   }
 }
 
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
-}
-
 // ── lib/programs.ts ──────────────────────────────────────────────────────────────────────────────
-// Finds other programs, and writes command lines that a person can paste.
-
-const IS_WINDOWS = Deno.build.os === "windows";
+// Finds other programs.
 
 /**
  * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
@@ -3855,6 +3844,14 @@ function isExecutable(path: string): boolean {
   }
 }
 
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
+
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
+}
+
 function posixWord(word: string): string {
   return /^[\w./:,-][\w./:=,@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
@@ -3867,19 +3864,6 @@ function windowsWord(word: string): string {
   if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
   if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
   return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -4119,7 +4103,7 @@ async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {
@@ -4127,6 +4111,13 @@ function finish(
   say([...lines.slice(0, -1), ...(json.wrote ?? []).map((path) => `wrote ${path}`)]);
   tellNext(json.next);
   say(lines.slice(-1), tone);
+}
+
+// ── lib/json_file.ts ─────────────────────────────────────────────────────────────────────────────
+// Reads a JSON file that a user wrote. It stands apart because `json.ts` also runs in a browser.
+
+function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
+  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────

@@ -25,25 +25,11 @@ export function isBlank(text: string): boolean {
   return PLACEHOLDER.test(visible.slice(from, to));
 }
 
-/** "No", as a cell or a tick box says it. */
-export const SAYS_NO =
-  /^(?:n|no|none|nobody|no[ -]?one|false|off|disabled|never|not set up|[\u2717\u274c])\.?$/i;
-
-/** The question does not apply. */
-export const SAYS_UNUSED = /^(?:n ?[/.]? ?a\.?|not applicable|[\u2010-\u2015-]+)$/i;
-
 /** Nobody knows the answer yet. */
 export const SAYS_UNSURE = new RegExp(
   "^(?:unsure|unclear|missing|pending|idk|dunno|no idea|(?:don.?t|do not) know|none known" +
     "|no(?:body| one) knows|(?:tb[acd]|todo) [^]*|coming soon|(?:will )?sort (?:it )?(?:out )?later" +
     "|not (?:documented|recorded|written)(?: yet)?)\\W*$",
-  "i",
-);
-
-/** There is no such thing, or it has never been done. */
-export const SAYS_ABSENT = new RegExp(
-  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
-    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
   "i",
 );
 

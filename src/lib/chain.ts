@@ -64,23 +64,6 @@ export function fingerprintOf({ hash }: Stamp): string {
   return hash.slice(0, 16);
 }
 
-/** The entry that a client's receipt names. */
-export function requireReceipt<Event>(history: History<Event>, written: string): Event & Stamp {
-  const wanted = written.toLowerCase().replace(/[\s.-]/g, "");
-  if (!/^[0-9a-f]{16,64}$/.test(wanted)) {
-    throw new Refusal(`"${written}" is not a fingerprint`, {
-      hint: "copy all 16 letters and digits from the receipt",
-    });
-  }
-  const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
-  if (entry) return entry;
-  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
-    hint:
-      "check it against the receipt; if it is right, this is another history or it was rewritten",
-    exitCode: EXIT.stale,
-  });
-}
-
 export function stale(message: string, hint: string, run?: string[]): Refusal {
   return new Refusal(message, { hint, run, exitCode: EXIT.stale });
 }

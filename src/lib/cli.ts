@@ -1,7 +1,6 @@
 /** Reads the command line, runs one command, and prints its result or its refusal. */
 import { parseArgs } from "node:util";
 import { asRefusal, EXIT, Refusal } from "./errors.ts";
-import type { JsonObject } from "./json.ts";
 import { type Caller, type Next, nextCommand, nextInWords, tellNext } from "./next.ts";
 import { VERSION } from "./release.ts";
 import { say, sayJson, tell } from "./terminal.ts";
@@ -123,7 +122,7 @@ export async function runTool(tool: Tool, argv: string[]): Promise<number> {
 /** Ends a command with one JSON object, or with its lines, of which the last is the summary. */
 export function finish(
   call: Call,
-  json: JsonObject & { wrote?: string[]; next?: Next },
+  json: { wrote?: string[]; next?: Next; [key: string]: unknown },
   lines: string[],
   tone?: "good" | "bad" | "warn",
 ): void {

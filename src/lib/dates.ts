@@ -7,7 +7,7 @@ export type Day = string;
 export type DateOrder = "dmy" | "mdy" | "ymd";
 
 /** A day, with the time of day and the offset from UTC where the text gave them. */
-export interface Moment {
+interface Moment {
   day: Day;
   secondOfDay?: number;
   offsetMinutes?: number;
@@ -46,7 +46,7 @@ const daysRead: Record<DateOrder, Map<string, Day | Unreadable>> = {
   ymd: new Map(),
 };
 
-export function readDay(text: string, order: DateOrder = "ymd"): Day | Unreadable {
+function readDay(text: string, order: DateOrder = "ymd"): Day | Unreadable {
   const known = daysRead[order].get(text);
   if (known !== undefined) return known;
   const parts = text.length > 60 ? undefined : splitDay(text, order);

@@ -1,8 +1,10 @@
 /** Reads the objects of a user's JSON file key by key, and notes every fault. */
 import { isBlank } from "./blanks.ts";
 import { Refusal } from "./errors.ts";
-import { isObject, type JsonObject } from "./json.ts";
-import { foldKey, freeKeys, isNearMiss, isSlipFor, nearest, wordsOfKey } from "./names.ts";
+import { freeKeys, isObject, type JsonObject } from "./json.ts";
+import { type VerdictKey, verdictKeyMeantBy } from "./misspelt_keys.ts";
+import { foldKey } from "./names.ts";
+import { nearest } from "./slips.ts";
 import { asList, asText, type Reader, Unreadable, wrongType } from "./values.ts";
 
 export interface Finding {
@@ -35,12 +37,6 @@ export function forgiveMisspellings(remarks: Remarks): Finding[] {
   remarks.warnings = [...warnings, ...forgiven.map(({ path, message }) => `${path} ${message}`)];
   return forgiven;
 }
-
-/**
- * A key that bears on a verdict. A path such as "billing.payer" also says where it belongs. The
- * pattern, if there is one, matches other names that people give it, in lower case with underscores.
- */
-export type VerdictKey = string | readonly [key: string, otherNames: RegExp];
 
 /** A key that no reader asks for. */
 interface UnknownKey {
@@ -222,19 +218,6 @@ export class Fields {
     return this.list(key, code)
       .map((item, index) => Fields.open(item, known, `${path}[${index}]`, code, this.remarks));
   }
-}
-
-/** The path of the key that was meant, if any was. The closest kind of likeness wins. */
-function verdictKeyMeantBy(written: string, keys: readonly VerdictKey[]): string | undefined {
-  const folded = wordsOfKey(written).join("_");
-  const named = keys.map((key) => {
-    const [path, otherNames] = typeof key === "string" ? [key] : key;
-    return { path, otherNames, name: path.slice(path.lastIndexOf(".") + 1) };
-  });
-  const meant = named.find(({ name }) => name === folded) ??
-    named.find(({ name, path }) => isSlipFor(written, name) || isSlipFor(written, path)) ??
-    named.find(({ name, otherNames }) => isNearMiss(written, name) || otherNames?.test(folded));
-  return meant?.path;
 }
 
 export function findingLine({ code, path, message }: Finding): string {

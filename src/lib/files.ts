@@ -1,9 +1,10 @@
 /** Reads files within a limit, writes them whole or not at all, and locks folders. */
 import { basename, dirname, join, resolve } from "node:path";
 import { asRefusal, causeOf, Refusal, tooLarge } from "./errors.ts";
-import { JSON_LIMIT_MIB, parseJson } from "./json.ts";
 import { tell } from "./terminal.ts";
-import { decodeText, MIB } from "./text.ts";
+import { MIB } from "./text.ts";
+
+export const IS_WINDOWS = Deno.build.os === "windows";
 
 /** What is at a path, following links, or undefined when nothing is. */
 export function statOf(path: string): Deno.FileInfo | undefined {
@@ -79,7 +80,7 @@ export function writeFiles(
  * command lets go of it in a moment, so there the rename is tried for two seconds.
  */
 function renamePatiently(from: string, to: string): void {
-  for (let triesLeft = Deno.build.os === "windows" ? 40 : 0;; triesLeft--) {
+  for (let triesLeft = IS_WINDOWS ? 40 : 0;; triesLeft--) {
     try {
       return Deno.renameSync(from, to);
     } catch (error) {
@@ -168,7 +169,7 @@ export function makeFolder(folder: string, mode?: number): void {
  * so none is ever stale. Windows cannot lock a folder itself, so there a file in it stands in.
  */
 export function lockFolder(folder: string): Disposable {
-  const handle = Deno.build.os === "windows"
+  const handle = IS_WINDOWS
     ? Deno.openSync(join(folder, ".lock"), { write: true, create: true })
     : Deno.openSync(folder);
   if (!handle.tryLockSync(true)) {
@@ -201,8 +202,4 @@ export function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   } catch {
     return statOf(path);
   }
-}
-
-export function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
 }

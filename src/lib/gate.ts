@@ -1,7 +1,7 @@
 /** The gate: only a person at a terminal may record someone's word. */
 import { EXIT, Refusal } from "./errors.ts";
+import { IS_WINDOWS } from "./files.ts";
 import { foldName } from "./names.ts";
-import { IS_WINDOWS } from "./programs.ts";
 import { emit, tell } from "./terminal.ts";
 import { oneLine } from "./text.ts";
 

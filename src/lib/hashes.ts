@@ -1,5 +1,4 @@
 /** Hashes content, so that the same content always gives the same hash. */
-import type { JsonObject } from "./json.ts";
 
 /** The same text for the same content, whatever its line ends, indentation and key order. */
 export function canonicalJson(value: unknown): string {
@@ -7,7 +6,7 @@ export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   let members = "";
   for (const key of Object.keys(value).sort()) {
-    const member = (value as JsonObject)[key];
+    const member = (value as Record<string, unknown>)[key];
     if (member !== undefined) {
       members += `${members && ","}${JSON.stringify(key)}:${canonicalJson(member)}`;
     }

@@ -8,11 +8,11 @@ import {
   HISTORY_VERSION,
   readChain,
   RECORD_LIMIT_MIB,
-  requireReceipt,
+  type Stamp,
 } from "./chain.ts";
 import { type Call, finish } from "./cli.ts";
 import { now } from "./clock.ts";
-import { EXIT } from "./errors.ts";
+import { EXIT, Refusal } from "./errors.ts";
 import { readBytes, statOf } from "./files.ts";
 import { sha256 } from "./hashes.ts";
 import { foldName } from "./names.ts";
@@ -63,6 +63,23 @@ export function requireSameClient<Event>({ path, entries }: History<Event>, clie
   const recorded = entries.at(-1)?.client ?? client;
   if (foldName(recorded) === foldName(client)) return;
   throw belongsElsewhere(dirname(path), `another client, ${recorded}`);
+}
+
+/** The entry that a client's receipt names. */
+function requireReceipt<Event>(history: History<Event>, written: string): Event & Stamp {
+  const wanted = written.toLowerCase().replace(/[\s.-]/g, "");
+  if (!/^[0-9a-f]{16,64}$/.test(wanted)) {
+    throw new Refusal(`"${written}" is not a fingerprint`, {
+      hint: "copy all 16 letters and digits from the receipt",
+    });
+  }
+  const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
+  if (entry) return entry;
+  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
+    hint:
+      "check it against the receipt; if it is right, this is another history or it was rewritten",
+    exitCode: EXIT.stale,
+  });
 }
 
 /** Ends the `history` command: the tool's own `lines` and JSON `entries`, then what the chain shows. */

@@ -113,3 +113,11 @@ function explainJsonFault(text: string, message: string): { at: number; cause: s
 export function indentedJson(value: unknown): string {
   return JSON.stringify(value, null, 2) + "\n";
 }
+
+/**
+ * The keys that any object may carry for its author's own use. No tool reads them. It is a function
+ * because a tool's schema needs it before the constants of `lib/` exist.
+ */
+export function freeKeys(): RegExp {
+  return /^(\$schema|notes?|x_.*)$/s;
+}

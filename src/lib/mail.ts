@@ -26,7 +26,7 @@ export interface Mail {
 }
 
 /** A stretch of quoted history. */
-export interface Quote {
+interface Quote {
   /** The line where it starts, such as "On Tuesday, Sam wrote:". */
   opening: string;
   /** The lines below that one, without their `>` marks. */
@@ -34,7 +34,7 @@ export interface Quote {
 }
 
 /** Every line of a mail that is not blank is in one of these. */
-export interface SplitMail {
+interface SplitMail {
   own: string[];
   quotes: Quote[];
 }

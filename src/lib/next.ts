@@ -1,7 +1,7 @@
 /** Says what comes next, with a whole command that the user can paste where they are. */
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { commandLine } from "./command_line.ts";
 import { statOf } from "./files.ts";
-import { commandLine } from "./programs.ts";
 import { tell } from "./terminal.ts";
 
 /** Printed as `next: TEXT: COMMAND`, and given under `next` by `--json`. */

@@ -1,7 +1,6 @@
-/** Finds other programs, and writes command lines that a person can paste. */
+/** Finds other programs. */
 import { delimiter, resolve } from "node:path";
-
-export const IS_WINDOWS = Deno.build.os === "windows";
+import { IS_WINDOWS } from "./files.ts";
 
 /**
  * Looks for a program as a shell would, in the folders of `searchPath`. A name with a slash is a
@@ -23,31 +22,4 @@ function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-function posixWord(word: string): string {
-  return /^[\w./:,-][\w./:=,@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
-/**
- * Double quotes mean the same to cmd and PowerShell, unless the word holds a character that one of
- * them expands. No form of such a word suits both, so it gets PowerShell's single quotes.
- */
-function windowsWord(word: string): string {
-  if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
-  if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
-  return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-export function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-export function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }

@@ -1,8 +1,6 @@
 /** The gate for a mail: what the person who relays it is shown, is asked, and leaves on record. */
 import { dirname, join } from "node:path";
 import { isBlank } from "./blanks.ts";
-import { stale } from "./chain.ts";
-import { dayInWords } from "./dates.ts";
 import { Refusal, tooLarge } from "./errors.ts";
 import { makeFolder, readBytes, writeFiles } from "./files.ts";
 import { ask, askYesOrNo, isNo, isYes, notConfirmed, requireYes } from "./gate.ts";
@@ -74,34 +72,6 @@ export function mailInWords(mail: Mail, reading: MailReading): string[] {
       ...reading.doubtsInQuote,
     ]),
   ].map(oneLine);
-}
-
-/** Refuses a mail that was recorded before. Where nothing tells two mails apart, the relayer does. */
-export async function requireNewMail(
-  mail: MailFile,
-  entries: { at: string; email?: RelayedMail }[],
-): Promise<void> {
-  const wordsOf = ({ lines }: Mail): string => lines.join("").replaceAll(" ", "");
-  const recorded = (at: string): Refusal =>
-    stale(
-      `this mail was recorded on ${dayInWords(at)}, and a mail counts only once`,
-      "if the owner wants to change an answer, ask for a new mail",
-    );
-  let lookalikeAt: string | undefined;
-  for (const { at, email } of entries) {
-    if (!email) continue;
-    if (email.message_id && mail.messageId) {
-      if (email.message_id === mail.messageId) throw recorded(at);
-      continue;
-    }
-    const earlier = readPastedMail(email.text);
-    if (wordsOf(earlier) !== wordsOf(mail)) continue;
-    if (earlier.sentMs === undefined || mail.sentMs === undefined) lookalikeAt = at;
-    else if (earlier.sentMs === mail.sentMs) throw recorded(at);
-  }
-  if (lookalikeAt === undefined) return;
-  tell(`A mail with the very same words was recorded on ${dayInWords(lookalikeAt)}.`);
-  if (!await askYesOrNo("Is this a new mail, sent since then?")) throw recorded(lookalikeAt);
 }
 
 /** The provider's own words, quoted back, must never become the owner's answer. */

@@ -13,7 +13,7 @@ import {
 } from "./chain.ts";
 import { dayInWords } from "./dates.ts";
 import { isTemporary, namesInFolder, readBytes, statOf } from "./files.ts";
-import { fewInWords } from "./words.ts";
+import { fewInWords, phrase } from "./words.ts";
 
 /** The keys that say what an entry recorded. Each tool's events have some of them. */
 type Recorded = { event: string; by?: string; answers?: Record<string, string>; verdict?: string };
@@ -67,14 +67,13 @@ async function entriesIn(text: string): Promise<(Recorded & Stamp)[]> {
 
 /** The latest are named, since it is they that would count. */
 function entriesInWords(entries: (Recorded & Stamp)[]): string {
-  const named = entries.slice(-MAX_ENTRIES_NAMED).map(
-    ({ seq, at, event, by, answers, verdict }) => {
-      const given = Object.entries(answers ?? {}).map(([n, answer]) => `${n}: ${answer}`);
-      const said = verdict ?? fewInWords(given.slice(0, MAX_ANSWERS_NAMED), given.length);
-      return `entry ${seq} (${event}${by ? ` by ${by}` : ""} on ${dayInWords(at)}${
-        said && `; ${said}`
-      })`;
-    },
-  );
-  return fewInWords(named, entries.length) || "nothing that can be read";
+  const latest = entries.slice(-MAX_ENTRIES_NAMED).map(rivalEntryInWords);
+  return fewInWords(latest, MAX_ENTRIES_NAMED, entries.length) || "nothing that can be read";
+}
+
+function rivalEntryInWords({ seq, at, event, by, answers, verdict }: Recorded & Stamp): string {
+  const given = Object.entries(answers ?? {}).map(([n, answer]) => `${n}: ${answer}`);
+  const said = verdict ?? fewInWords(given, MAX_ANSWERS_NAMED);
+  const what = phrase([event, by && `by ${by}`, `on ${dayInWords(at)}`]);
+  return `entry ${seq} (${what}${said && `; ${said}`})`;
 }

@@ -2,7 +2,7 @@
  * Writes JSON Schema. A format is described once: `schema` prints it, and its reader takes the known
  * keys from it, so that the two cannot drift apart.
  */
-import { freeKeys } from "./names.ts";
+import { freeKeys } from "./json.ts";
 
 type JsonType = "string" | "boolean" | "integer" | "number" | "array" | "object" | "null";
 
@@ -52,9 +52,9 @@ export function objectOf(fields: Record<string, Schema>, description?: string): 
 }
 
 /** An object that has no other keys than these and the free ones. */
-export function closedObjectOf(fields: Record<string, Schema>, description?: string): Schema {
+export function closedObjectOf(fields: Record<string, Schema>): Schema {
   const patternProperties = { [freeKeys().source]: {} };
-  return { ...objectOf(fields, description), patternProperties, additionalProperties: false };
+  return { ...objectOf(fields), patternProperties, additionalProperties: false };
 }
 
 /** The keys that an object's reader knows. */

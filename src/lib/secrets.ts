@@ -4,7 +4,7 @@ import { isObject } from "./json.ts";
 import { foldKey, wordsOfKey } from "./names.ts";
 import { onceForEach } from "./text.ts";
 
-export const SECRET_WORDS = "pass(?:word|wd|phrase|code)s?|pwd|secret|token|" +
+const SECRET_WORDS = "pass(?:word|wd|phrase|code)s?|pwd|secret|token|" +
   "(?:api|access|secret|private|encryption)[ _-]?key|(?:recovery|backup)[ _-]?codes?";
 
 const SECRET_KEY = new RegExp(`(?:${SECRET_WORDS}|(?:^|_)(?:pass|pw|pin|totp))$`);
@@ -86,14 +86,14 @@ function isFilledIn(value: unknown): boolean {
 }
 
 /** Every place in a JSON value that holds a secret. */
-export function secretPaths(whole: unknown, start: string): string[] {
+export function secretPaths(whole: unknown): string[] {
   const paths: string[] = [];
   const kindOf = onceForEach(kindOfKey);
   const isSecret = onceForEach(holdsSecret);
   const trail: (string | number)[] = [];
   const note = (): void => {
     const steps = trail.map((step) => typeof step === "number" ? `[${step}]` : `.${step}`).join("");
-    paths.push(start ? start + steps : steps.replace(/^\./, ""));
+    paths.push(steps.replace(/^\./, ""));
   };
   const searchMember = (value: unknown, step: string | number): void => {
     const kind = typeof step === "string" ? kindOf(step) : "other";

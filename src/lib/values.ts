@@ -1,5 +1,6 @@
 /** Readers that turn one value of a user's file into a typed value, or say why they cannot. */
-import { foldKey, nearest } from "./names.ts";
+import { foldKey } from "./names.ts";
+import { nearest } from "./slips.ts";
 
 /** What a reader gives in place of a value. `why` continues a sentence that names the place. */
 export class Unreadable {

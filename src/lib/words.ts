@@ -16,8 +16,13 @@ export function listInWords(words: readonly (string | number)[], joiner: string 
   return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
 }
 
-/** Names the first few, and counts the rest: "a, b and 7 more". */
-export function fewInWords(first: readonly string[], total: number): string {
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+export function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
   return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
 }
 

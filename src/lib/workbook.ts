@@ -16,7 +16,7 @@ import { MIB } from "./text.ts";
 import { xmlAttribute, type XmlListener, XmlReader } from "./xml.ts";
 import { unzipped, type ZipMember, zipMembers } from "./zip.ts";
 
-export const WORKBOOK_LIMIT_MIB = 500;
+const WORKBOOK_LIMIT_MIB = 500;
 
 export interface WorkbookSheet {
   name: string;

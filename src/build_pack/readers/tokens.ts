@@ -5,7 +5,7 @@
  */
 import type { Module } from "./modules.ts";
 
-export interface Token {
+interface Token {
   text: string;
   /**
    * A `shorthand` is a key and a variable at once, like the `a` of `{ a }`. A `member` is a key of a

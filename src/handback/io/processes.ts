@@ -1,5 +1,5 @@
 /** Starts and ends other programs. */
-import { IS_WINDOWS } from "../../lib/programs.ts";
+import { IS_WINDOWS } from "../../lib/files.ts";
 
 /** Starts a program that outlives this one and the terminal. */
 export function launch(command: string[], options: Deno.CommandOptions = {}): Deno.ChildProcess {

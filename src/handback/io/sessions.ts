@@ -3,14 +3,14 @@ import { basename, dirname, join, resolve } from "node:path";
 import { causeOf, Refusal } from "../../lib/errors.ts";
 import {
   cannotWrite,
+  IS_WINDOWS,
   makeFolder,
   namesInFolder,
-  readJsonFile,
   statOf,
   writeFiles,
 } from "../../lib/files.ts";
 import { indentedJson, isObject } from "../../lib/json.ts";
-import { IS_WINDOWS } from "../../lib/programs.ts";
+import { readJsonFile } from "../../lib/json_file.ts";
 import { tell } from "../../lib/terminal.ts";
 import { type Session, SESSION_VERSION } from "../model/session.ts";
 import { quote } from "../model/task.ts";

@@ -1,6 +1,5 @@
 /** Reads a value by its schema, and notes every problem. */
-import { isObject, type JsonObject } from "../../lib/json.ts";
-import { freeKeys } from "../../lib/names.ts";
+import { freeKeys, isObject, type JsonObject } from "../../lib/json.ts";
 import { keysIn, type Schema } from "../../lib/schema.ts";
 import { isAllowedLink } from "../model/task.ts";
 import { guess, note, noteUnknownKey, type Reading } from "./problems.ts";

@@ -1,6 +1,6 @@
 /** Gathers the problems of a task or a request, so that they can all be reported at once. */
 import { Refusal } from "../../lib/errors.ts";
-import { nearest } from "../../lib/names.ts";
+import { nearest } from "../../lib/slips.ts";
 import { type Problem, quote } from "../model/task.ts";
 
 /** A file or a request that is being read, and the list that gathers its problems. */

@@ -70,7 +70,7 @@ export async function checksCommand(call: Call, file: RegisterFile): Promise<num
       `item ${card.n}, ${card.system}${failure ? " (failed before)" : ""}`
     ),
     ...waiting.length > 0
-      ? [`not asked while they have open gaps: ${fewInWords(waiting.slice(0, 10), waiting.length)}`]
+      ? [`not asked while they have open gaps: ${fewInWords(waiting, 10)}`]
       : [],
     confirmedInWords(proof.confirmed, register),
     `checks written for ${register.owner.name}: ${asked.length} to try`,

@@ -3,7 +3,8 @@ import { stale } from "../../lib/chain.ts";
 import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { findingLine } from "../../lib/fields.ts";
-import { lockIfThere, readJsonFile } from "../../lib/files.ts";
+import { lockIfThere } from "../../lib/files.ts";
+import { readJsonFile } from "../../lib/json_file.ts";
 import {
   type Next,
   nextAfterDryRun,
@@ -175,9 +176,7 @@ function claimsInResult(
   const madeAt = checklistMadeAt(checklist, history.entries);
   if (madeAt === undefined) {
     const items = checklist.filter(({ isDone }) => isDone).map(stepLabel);
-    const lost = items.length > 0
-      ? `, so it says nothing of ${fewInWords(items.slice(0, 3), items.length)}`
-      : "";
+    const lost = items.length > 0 ? `, so it says nothing of ${fewInWords(items, 3)}` : "";
     return {
       claims: [],
       passedOver: [],

@@ -1,7 +1,8 @@
 /** Chooses what comes next in a handover, from where the client stands. */
 import { join } from "node:path";
 import type { Call } from "../../lib/cli.ts";
-import { statOf } from "../../lib/files.ts";
+import { commandLine } from "../../lib/command_line.ts";
+import { IS_WINDOWS, statOf } from "../../lib/files.ts";
 import {
   besideInputs,
   kitCommand,
@@ -10,7 +11,6 @@ import {
   nextCommand,
   outFolderOf,
 } from "../../lib/next.ts";
-import { savedAndThen } from "../../lib/programs.ts";
 import { listInWords } from "../../lib/words.ts";
 import { isFresh } from "../io/folder.ts";
 import { fingerprintsOf, type RegisterFile } from "../io/register_file.ts";
@@ -26,7 +26,7 @@ import { isAllConfirmed, type Proof, proofOf } from "../rules/proof.ts";
 import { isRegisterReady } from "../rules/ready.ts";
 import { dueDates, wasAsked } from "../rules/status.ts";
 
-export function nextIsSheet(call: Call, { owner }: Register): Next {
+function nextIsSheet(call: Call, { owner }: Register): Next {
   return { text: `write the questions for ${owner.name}`, command: nextCommand(call, "sheet") };
 }
 
@@ -119,4 +119,12 @@ function nextWhenReady(call: Call, scan: Scan, standing: Standing, { confirmed }
   const due = dueDates(scan, rowsOf(scan, standing), standing).find(({ day }) => day > today);
   const when = due ? `on ${due.day} (${due.what})` : "when a system changes";
   return { text: `${send}. Come back ${when}`, command: laterCommand(call, "scan", "--out", out) };
+}
+
+/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
+function savedAndThen(first: string, file: string, second: string): string {
+  const line = `${first} > ${commandLine([file])} && ${second}`;
+  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
+  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
+  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }

@@ -17,7 +17,7 @@ import { answersOf, heldAfter, mergedAnswers } from "../rules/answers.ts";
 import { listedItems } from "../rules/records.ts";
 
 /** A reply as the command line gives it: typed, or a mail. */
-export type ReplySource = { text: string } | { mail: MailFile; readAs?: string };
+type ReplySource = { text: string } | { mail: MailFile; readAs?: string };
 
 /** Checks that the reply is given in exactly one way, and returns a function that opens it. */
 export function replySource(call: Call, typed: string | undefined): () => ReplySource {

@@ -84,9 +84,7 @@ export async function planCommand(call: Call, file: RegisterFile): Promise<numbe
 export function leftOfParting(plan: Plan): string[] {
   if (plan.ready || !plan.scan.exit || plan.approvals.length > 0) return [];
   const left = stepsLeft(plan).filter(({ provedBy }) => provedBy === "tick").map(stepLabel);
-  return left.length > 0
-    ? [`The parting has steps left: ${fewInWords(left.slice(0, 5), left.length)}.`]
-    : [];
+  return left.length > 0 ? [`The parting has steps left: ${fewInWords(left, 5)}.`] : [];
 }
 
 export function planVerdict({ ready, approvals, accepted, held, proof }: Plan): string {

@@ -1,15 +1,21 @@
 /** What the gate shows and asks before a reply is recorded, in person or from a mail. */
 import { stale } from "../../lib/chain.ts";
 import { dayInWords } from "../../lib/dates.ts";
-import { notConfirmed, requireOwnerName, requireYes } from "../../lib/gate.ts";
-import { isHedged, needsJudgement, type RelayedMail } from "../../lib/mail.ts";
+import type { Refusal } from "../../lib/errors.ts";
+import { askYesOrNo, notConfirmed, requireOwnerName, requireYes } from "../../lib/gate.ts";
+import {
+  isHedged,
+  type Mail,
+  needsJudgement,
+  readPastedMail,
+  type RelayedMail,
+} from "../../lib/mail.ts";
 import { foldName } from "../../lib/names.ts";
 import {
   askIfTypedIntoQuote,
   askWhatToLeave,
   type MailFile,
   mailInWords,
-  requireNewMail,
   vouchForMail,
 } from "../../lib/relay.ts";
 import { tell } from "../../lib/terminal.ts";
@@ -177,4 +183,32 @@ function withoutItems(reply: Reply, items: number[], questions: Questions): Repl
     else delete given[n];
   }
   return { ...reply, given, people, words };
+}
+
+/** Refuses a mail that was recorded before. Where nothing tells two mails apart, the relayer does. */
+async function requireNewMail(
+  mail: MailFile,
+  entries: { at: string; email?: RelayedMail }[],
+): Promise<void> {
+  const withoutSpaces = ({ lines }: Mail): string => lines.join("").replaceAll(" ", "");
+  const recorded = (at: string): Refusal =>
+    stale(
+      `this mail was recorded on ${dayInWords(at)}, and a mail counts only once`,
+      "if the owner wants to change an answer, ask for a new mail",
+    );
+  let lookalikeAt: string | undefined;
+  for (const { at, email } of entries) {
+    if (!email) continue;
+    if (email.message_id && mail.messageId) {
+      if (email.message_id === mail.messageId) throw recorded(at);
+      continue;
+    }
+    const earlier = readPastedMail(email.text);
+    if (withoutSpaces(earlier) !== withoutSpaces(mail)) continue;
+    if (earlier.sentMs === undefined || mail.sentMs === undefined) lookalikeAt = at;
+    else if (earlier.sentMs === mail.sentMs) throw recorded(at);
+  }
+  if (lookalikeAt === undefined) return;
+  tell(`A mail with the very same words was recorded on ${dayInWords(lookalikeAt)}.`);
+  if (!await askYesOrNo("Is this a new mail, sent since then?")) throw recorded(lookalikeAt);
 }

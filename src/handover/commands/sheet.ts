@@ -92,9 +92,7 @@ function warnOfSharedCosts(standing: Standing, { closed }: SheetEvent, out: stri
 function warnOfUnrecordedOwners(call: Call, { path }: RegisterFile, systems: string[]): void {
   if (systems.length === 0) return;
   tell(
-    `warning: no owner is recorded for ${
-      fewInWords(systems.slice(0, 5), systems.length)
-    }, so the ` +
+    `warning: no owner is recorded for ${fewInWords(systems, 5)}, so the ` +
       `sheet shows ${systems.length > 1 ? "them" : "it"} as at risk. Before you send it, fill in ` +
       `account_owner in ${path}, or the column "Account owner" of the spreadsheet that you then ` +
       `import again with: ${kitCommand(call, "import_register.ts", path, "SPREADSHEET")}`,

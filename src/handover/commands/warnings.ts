@@ -26,6 +26,6 @@ export function warnOfTakenOff(page: string, register: Register, standing: Stand
   if (names.length === 0) return;
   tell(
     `warning: the ${page} tells ${register.owner.name} what was taken off the register: ` +
-      fewInWords(names.slice(0, 10), names.length),
+      fewInWords(names, 10),
   );
 }

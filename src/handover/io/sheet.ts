@@ -11,7 +11,7 @@ import { standingOf } from "../rules/standing.ts";
 import { extended, type Records } from "./folder.ts";
 import { fingerprintsOf, type RegisterFile } from "./register_file.ts";
 
-export interface NewSheet {
+interface NewSheet {
   records: Records;
   event: SheetEvent;
   rows: NumberedRow[];

@@ -107,7 +107,7 @@ export function asksToLeaveOff({ card, failure }: Pick<Check, "card" | "failure"
   return isUnlisted(card) && (failure?.isMissed ?? true);
 }
 
-export function optionsOfCheck({ failure, closing }: Check): readonly Option[] {
+function optionsOfCheck({ failure, closing }: Check): readonly Option[] {
   if (!failure) return OPTIONS.H11;
   return closing ? CHECK_OPTIONS.outdated : CHECK_OPTIONS.failed;
 }

@@ -1,9 +1,9 @@
 /** Finished work, as the history holds it. It is the provider's word, and approves nothing. */
 import type { Stamp } from "../../lib/chain.ts";
 import type { Day } from "../../lib/dates.ts";
-import type { JsonMember } from "../../lib/json_text.ts";
 import type { Decision } from "./decisions.ts";
 import type { Option } from "./gaps.ts";
+import type { JsonMember } from "./json_text.ts";
 
 /** A step that the provider says is finished. It holds no word of the register, so none can leak. */
 export interface DoneStep {
@@ -45,7 +45,7 @@ export interface RecordedStep extends DoneStep {
 }
 
 /** An item that closed while its work was approved, and the sheet that closed it. */
-export interface ClosedWork {
+interface ClosedWork {
   decision: Decision;
   sheet: Stamp;
 }

@@ -139,5 +139,5 @@ export function costInWords({ monthly, currency }: Billing): string {
 }
 
 export function namesInWords(systems: { name: string }[], most: number): string {
-  return fewInWords(systems.slice(0, most).map(({ name }) => name), systems.length);
+  return fewInWords(systems.map(({ name }) => name), most);
 }

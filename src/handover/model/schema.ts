@@ -1,5 +1,5 @@
 /** The register's format, and the blank register that `init` writes. */
-import type { VerdictKey } from "../../lib/fields.ts";
+import type { VerdictKey } from "../../lib/misspelt_keys.ts";
 import { anyText, keysIn, listOf, objectOf, typed, wordOf } from "../../lib/schema.ts";
 import { KINDS } from "./register.ts";
 

@@ -146,7 +146,7 @@ function payerInWords(billing: Billing, register: Register): string {
   return [...parts, billing.rebilled && "billed on to you"].filter(Boolean).join(", ");
 }
 
-export function factsOf(position: number, { scan, rows, standing }: Binder): Fact[] {
+function factsOf(position: number, { scan, rows, standing }: Binder): Fact[] {
   const { register, dependencies } = scan;
   const system = register.systems[position];
   const { billing, shared, needs, renews } = system;

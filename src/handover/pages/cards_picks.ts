@@ -12,7 +12,7 @@ export function choiceMade({ choices, items }: CardRules, picks: Picks): number 
 }
 
 /** The items that would have one of these words, once the picks are added to earlier answers. */
-export function itemsSaying(words: string[], { items }: CardRules, picks: Picks): number[] {
+function itemsSaying(words: string[], { items }: CardRules, picks: Picks): number[] {
   return items.filter(({ n, standing }) => words.includes(picks[n] ?? standing)).map(({ n }) => n);
 }
 

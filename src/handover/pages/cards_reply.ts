@@ -43,7 +43,7 @@ export function answersOn({ items }: CardRules, picks: Picks, recommends: boolea
 }
 
 /** Writes numbers as ranges. A range passes over closed numbers, and over no others. */
-export function rangesOf(numbers: number[], closed: number[]): string[] {
+function rangesOf(numbers: number[], closed: number[]): string[] {
   const isClosed = new Set(closed);
   const ranges: { first: number; last: number }[] = [];
   for (const n of [...numbers].sort((a, b) => a - b)) {

@@ -25,7 +25,7 @@ export function partingBlocks({ exit, register }: Scan, accepted: Omit<Item, "n"
   const ends = `The work with ${register.provider} ends on ${dayInWords(exit)}.`;
   const risky = [...new Set(accepted.filter(isRisk).map(({ system }) => system))];
   if (risky.length === 0) return [{ kind: "callout", tone: "warn", text: ends }];
-  const names = fewInWords(risky.slice(0, 10), risky.length);
+  const names = fewInWords(risky, 10);
   const text = `${ends} From then on, ${names} could stop, through gaps that you accepted.`;
   return [{ kind: "callout", tone: "bad", text }];
 }

@@ -1,8 +1,8 @@
 /** Tells an owner who cannot tap what to type, using only the forms of reply that will work. */
-import { withPlainLetters } from "../../lib/names.ts";
 import { OPTION_WORDS } from "../model/gaps.ts";
 import type { Standing } from "../model/history.ts";
 import type { Register } from "../model/register.ts";
+import { withPlainLetters } from "../model/wording.ts";
 import type { Asked } from "../rules/asking.ts";
 import { unseenItems } from "../rules/questions.ts";
 import type { Deck } from "./cards.ts";

@@ -81,7 +81,7 @@ export function readChecklist(value: unknown, path: string): ChecklistStep[] {
 }
 
 /** The boxes of a plan's Markdown, and the fingerprint of the entry that the plan was made from. */
-export interface Boxes {
+interface Boxes {
   fingerprint?: string;
   /** Whether each is ticked, by its id. */
   ticked: Map<string, boolean>;

@@ -1,7 +1,7 @@
 /** Tells the client, the provider and third parties apart by name. */
 import { isUnknown } from "../../lib/blanks.ts";
 import type { Fields, Remarks } from "../../lib/fields.ts";
-import { foldedWords, foldName } from "../../lib/names.ts";
+import { foldName } from "../../lib/names.ts";
 import { onceForEach } from "../../lib/text.ts";
 import {
   CLIENT,
@@ -11,6 +11,7 @@ import {
   type Register,
   UNRECORDED,
 } from "../model/register.ts";
+import { foldedWords } from "../model/wording.ts";
 
 /** Knows the names of one register's client and provider. */
 export interface Parties {

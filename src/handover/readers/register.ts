@@ -1,9 +1,10 @@
 /** Reads a register, and notes every fault in it. */
 import { Refusal } from "../../lib/errors.ts";
 import { Fields, type Remarks } from "../../lib/fields.ts";
-import { foldName, nearest } from "../../lib/names.ts";
+import { foldName } from "../../lib/names.ts";
 import { asNumber } from "../../lib/numbers.ts";
 import { holdsSecret, secretPaths } from "../../lib/secrets.ts";
+import { nearest } from "../../lib/slips.ts";
 import { onceForEach } from "../../lib/text.ts";
 import { asMailAddress, Unreadable } from "../../lib/values.ts";
 import { positionOf, PROVIDER, type Register, type System } from "../model/register.ts";
@@ -155,7 +156,7 @@ export function noteSecrets(
   register: Register,
   remarks: Remarks,
 ): void {
-  const places = secretPaths(value, "");
+  const places = secretPaths(value);
   for (const runbook of new Set(register.systems.map(({ runbook }) => runbook))) {
     if (!runbook || !holdsSecret(runbook.text)) continue;
     runbook.text.split("\n").forEach((line, at) => {

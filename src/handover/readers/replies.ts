@@ -8,7 +8,7 @@ import {
   splitMail,
   whyNotFrom,
 } from "../../lib/mail.ts";
-import { nearest } from "../../lib/names.ts";
+import { nearest } from "../../lib/slips.ts";
 import { excerpt } from "../../lib/words.ts";
 import { isSameName } from "../model/register.ts";
 import {
@@ -33,7 +33,7 @@ import {
   withWordsAsWritten,
 } from "./reply_lines.ts";
 
-export interface Reading {
+interface Reading {
   choices: Choice[];
   errors: ReplyError[];
 }

@@ -3,8 +3,15 @@
  * by their form: "No off-switch" is a negation, "To be agreed" a to-do, and "Ask Quill" a request.
  * It knows English forms only, and takes any other text at its word.
  */
-import { INVISIBLE, SAYS_ABSENT, SAYS_UNSURE } from "../../lib/blanks.ts";
+import { INVISIBLE, SAYS_UNSURE } from "../../lib/blanks.ts";
 import type { People } from "./parties.ts";
+
+/** There is no such thing, or it has never been done. */
+const SAYS_ABSENT = new RegExp(
+  "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
+    "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
+  "i",
+);
 
 /** The form of a text shows in its opening, so a long one costs no more to judge. */
 const OPENING_LENGTH = 400;

@@ -1,7 +1,6 @@
 /** What each kind of step achieves, as changes to the register, and the words that it needs for that. */
 import { isBlank, isUnknown } from "../../lib/blanks.ts";
 import type { Day } from "../../lib/dates.ts";
-import { foldedWords } from "../../lib/names.ts";
 import type { Change } from "../model/progress.ts";
 import {
   CLIENT,
@@ -11,6 +10,7 @@ import {
   type Register,
   type System,
 } from "../model/register.ts";
+import { foldedWords } from "../model/wording.ts";
 import { asClientsPerson, peopleIn } from "../readers/parties.ts";
 import type { Scan } from "./gaps.ts";
 import type { RegisterEditor } from "./register_editor.ts";
@@ -25,7 +25,7 @@ export interface Claim {
 }
 
 /** The words that a step takes. */
-export interface WordsAsked {
+interface WordsAsked {
   label: string;
   isRequired: boolean;
   /** A checklist does not ask again for what the register has. */

@@ -103,7 +103,7 @@ export function orderWarnings(claims: Claim[], { steps, ticked }: Plan): string[
   const awaited = new Set(early);
   for (const step of awaited) for (const earlier of step.requires) awaited.add(earlier);
   const skipped = steps.filter((step) => awaited.has(step) && isSkipped(step));
-  const labels = (some: Step[]): string => fewInWords(some.slice(0, 8).map(stepLabel), some.length);
+  const labels = (some: Step[]): string => fewInWords(some.map(stepLabel), 8);
   return [`the plan puts ${labels(early)} after what is not recorded as done: ${labels(skipped)}`];
 }
 
@@ -113,6 +113,6 @@ export function deletionWarnings(claims: Claim[], after: Plan): string[] {
   const open = [...after.held, ...after.approvals.map(({ item }) => item)]
     .filter(({ code }) => code === "H03").map(({ n, system }) => `${system} (item ${n})`);
   if (open.length === 0) return [];
-  const names = fewInWords(open.slice(0, 8), open.length);
+  const names = fewInWords(open, 8);
   return [`deletion is confirmed while ${after.scan.register.client} has no export of ${names}`];
 }

@@ -17,7 +17,7 @@ export function whyAskedAgain(
 }
 
 function addedInWords({ names, total }: Added): string {
-  return `${fewInWords(names, total)} would now stop with it too`;
+  return `${fewInWords(names, names.length, total)} would now stop with it too`;
 }
 
 /** The fact that gave a gap its new number, in a sentence. It is empty when it replaces no item. */

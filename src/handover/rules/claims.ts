@@ -56,7 +56,7 @@ function numbersIn({ first, last }: ItemRange, standing: Standing): number[] {
 }
 
 /** Finds an id by the whole of it or, where that is unique, by its first words, such as "rotate-keys". */
-export function findStepId(name: string, ids: string[]): string | undefined {
+function findStepId(name: string, ids: string[]): string | undefined {
   const key = tickKeyOf(name);
   const exact = ids.find((id) => tickKeyOf(id) === key);
   const begun = ids.filter((id) => id.startsWith(`${name}-`));

@@ -196,8 +196,6 @@ export function scanRegister(register: Register, today: Day, exit?: Day): Scan {
 export function stoppedInWords({ register, dependencies }: Scan, position: number): string {
   const total = dependencies.stopCounts[position];
   if (total === 0) return "";
-  return fewInWords(
-    stoppedBy(dependencies, position, 3).map((at) => register.systems[at].name),
-    total,
-  );
+  const names = stoppedBy(dependencies, position, 3).map((at) => register.systems[at].name);
+  return fewInWords(names, names.length, total);
 }

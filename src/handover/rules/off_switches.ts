@@ -1,6 +1,6 @@
 /** Finds the off switches that the owner could not reach. */
-import { foldedWords } from "../../lib/names.ts";
 import { CLIENT, isJob, isStore, type Register, type System } from "../model/register.ts";
+import { foldedWords } from "../model/wording.ts";
 
 /** The systems that an off switch is in, or may be in, and that the owner cannot sign in to. */
 export interface Lockout {
@@ -13,7 +13,7 @@ export interface Lockout {
 const MAX_NAME_WORDS = 6;
 
 /** Signing in alone takes an admin login, and the login codes if there are any. */
-export function canSignIn({ admins, secondFactor = CLIENT }: System): boolean {
+function canSignIn({ admins, secondFactor = CLIENT }: System): boolean {
   return admins.includes(CLIENT) && secondFactor === CLIENT;
 }
 

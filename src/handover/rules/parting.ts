@@ -172,7 +172,7 @@ function addAdminCheck(layout: Layout, exit: Day): Step | undefined {
     provedBy: "tick",
     phase: "parting",
     title: "Check the other admins",
-    notes: [`The register also lists ${fewInWords(others.slice(0, 20), others.length)}.`],
+    notes: [`The register also lists ${fewInWords(others, 20)}.`],
     doneWhen: "You know each of them, and have removed any who is the provider or works for them.",
   });
 }
@@ -195,7 +195,7 @@ export function calledOffInWords(scan: Scan, standing: Standing): string {
   const dropped = droppedWithParting(scan, standing);
   if (dropped.length === 0) return "";
   const { owner, provider } = scan.register;
-  const named = dropped.slice(0, 30).map(({ n, system }) => `${system} (item ${n})`);
+  const named = dropped.map(({ n, system }) => `${system} (item ${n})`);
   return `The parting was called off, which dropped work that ${owner.name} had approved. ` +
-    `${provider} is still an admin of ${fewInWords(named, dropped.length)}.`;
+    `${provider} is still an admin of ${fewInWords(named, 30)}.`;
 }

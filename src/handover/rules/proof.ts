@@ -27,7 +27,7 @@ export interface ConfirmedCount {
   taken_off?: TakenOff[];
 }
 
-export interface TakenOff {
+interface TakenOff {
   system: string;
   /** The owner has answered its card with `confirmed`. */
   agreed: boolean;

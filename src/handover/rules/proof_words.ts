@@ -46,7 +46,7 @@ export function takenOffInWords({ taken_off = [] }: ConfirmedCount, { owner }: R
   const inWords = (agreed: boolean, how: string): string => {
     const names = groups.get(agreed)?.map(({ system }) => system);
     if (!names) return "";
-    const listed = fewInWords(names.slice(0, MAX_NAMED_AS_TAKEN_OFF), names.length);
+    const listed = fewInWords(names, MAX_NAMED_AS_TAKEN_OFF);
     return `${listed} ${
       names.length > 1 ? "were" : "was"
     } taken off the register or renamed${how}.`;

@@ -2,6 +2,7 @@
 import { isBlank } from "../../lib/blanks.ts";
 import { canonicalJson } from "../../lib/hashes.ts";
 import { isObject } from "../../lib/json.ts";
+import { foldKey } from "../../lib/names.ts";
 import {
   appendMember,
   joinJson,
@@ -10,8 +11,7 @@ import {
   keepMembers,
   keyOfMember,
   splitJson,
-} from "../../lib/json_text.ts";
-import { foldKey } from "../../lib/names.ts";
+} from "../model/json_text.ts";
 import type { Change } from "../model/progress.ts";
 import { positionOf, type Register } from "../model/register.ts";
 

@@ -41,7 +41,7 @@ export interface ClientStatus {
   last_reply: string | null;
 }
 
-export interface BrokenRegister {
+interface BrokenRegister {
   register: string;
   error: string;
 }

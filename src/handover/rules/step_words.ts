@@ -56,7 +56,7 @@ function requireShareable(takers: Claim[], register: Register): void {
   const labels = takers.map(({ step }) => stepLabel(step));
   const [first, second] = takers.map(({ step }) => step.items?.[0]);
   throw new Refusal(
-    `${fewInWords(labels.slice(0, 5), labels.length)} each need words of their own`,
+    `${fewInWords(labels, 5)} each need words of their own`,
     {
       hint: `put each item's number before its words: --with "${first}=…" --with "${second}=…"`,
       exitCode: EXIT.findings,

@@ -7,7 +7,7 @@ import type { System } from "../model/register.ts";
 import type { Scan } from "./gaps.ts";
 
 /** A renewal that some work must come before. */
-export interface Deadline {
+interface Deadline {
   day: Day;
   /** The name of the system that renews. */
   system: string;

@@ -1,13 +1,13 @@
 /** Compares the boxes of a plan's Markdown with the history, to find what a person has changed. */
-import { withPlainLetters } from "../../lib/names.ts";
 import type { Standing } from "../model/history.ts";
 import { type DoneEvent, type DoneStep, itemStepId, tickKeyOf } from "../model/progress.ts";
 import type { Register } from "../model/register.ts";
+import { withPlainLetters } from "../model/wording.ts";
 import { paymentStepId } from "./parting.ts";
 import { wasCarriedOut } from "./progress.ts";
 
 /** The steps that are newly ticked, and those that are taken back. */
-export type TickChanges = Pick<DoneEvent, "steps" | "undone">;
+type TickChanges = Pick<DoneEvent, "steps" | "undone">;
 
 /** The ids that a plan gives its steps. A box with any other is the reader's own. */
 const STEP_ID =

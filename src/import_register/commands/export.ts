@@ -21,7 +21,7 @@ export function exportCsv(path: string, file: string, call: Call, options: Optio
   }
   if (systems.length > MAX_SYSTEMS) throw tooManySystems(path);
   const message = "holds what looks like a secret, which would be copied: remove it";
-  const secrets = secretPaths(register, "").map((path) => ({ code: "C05", path, message }));
+  const secrets = secretPaths(register).map((path) => ({ code: "C05", path, message }));
   if (secrets.length > 0) throw new Faults(secrets);
   const text = registerAsCsv(register, requireNames(register, path), options);
   const files = withEarlierCopy(file, text, SIDE_COLUMNS.settings, "--to-csv");

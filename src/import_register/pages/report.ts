@@ -19,8 +19,9 @@ export function reportLines(report: Report): string[] {
   const readings = Object.entries(readAs).filter(([, texts]) => texts.size > 0).map(
     ([side, texts]) => {
       // Only a wrong reading as the client can hide a gap, so that list is never cut short.
-      const shown = [...texts].slice(0, side === "client" ? undefined : 12).map(quoted);
-      const list = texts.size > shown.length ? fewInWords(shown, texts.size) : shown.join(", ");
+      const isCut = side !== "client" && texts.size > 12;
+      const all = [...texts].map(quoted);
+      const list = isCut ? fewInWords(all, 12) : all.join(", ");
       return `read as ${sides[side as keyof typeof sides]}: ${list}`;
     },
   );

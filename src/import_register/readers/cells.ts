@@ -1,10 +1,10 @@
 /** Reads one cell of a spreadsheet as a value of the register. */
-import { SAYS_NO, SAYS_UNUSED } from "../../lib/blanks.ts";
 import { Refusal } from "../../lib/errors.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/names.ts";
 import { Unreadable } from "../../lib/values.ts";
 import { hostOf } from "../model/addresses.ts";
+import { SAYS_NO, SAYS_UNUSED } from "../model/answers.ts";
 import type { CellKind } from "../model/columns.ts";
 import { mayHoldSecret, quoted } from "../model/secrets.ts";
 import { UNKNOWN } from "../model/sources.ts";

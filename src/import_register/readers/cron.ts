@@ -2,7 +2,7 @@
 import { mayHoldSecret } from "../model/secrets.ts";
 
 /** A job, with the names of the variables that it is given. */
-export interface CronLine {
+interface CronLine {
   number: number;
   program: string;
   /** Tells two jobs that run one program apart. It may hold a secret, and is never shown. */

@@ -1,8 +1,8 @@
 /** Reads dates, and settles whether a sheet puts the day or the month first. */
-import { SAYS_NO } from "../../lib/blanks.ts";
 import { type DateOrder, type Day, readMoment } from "../../lib/dates.ts";
 import { Refusal } from "../../lib/errors.ts";
 import { Unreadable } from "../../lib/values.ts";
+import { SAYS_NO } from "../model/answers.ts";
 import { holdsDates } from "../model/columns.ts";
 import { UNKNOWN } from "../model/sources.ts";
 import {

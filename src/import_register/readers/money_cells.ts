@@ -1,8 +1,8 @@
 /** Reads an amount of money, with its currency and period, as an amount a month. */
-import { SAYS_NO, SAYS_UNUSED } from "../../lib/blanks.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { readNumber } from "../../lib/numbers.ts";
 import { Unreadable } from "../../lib/values.ts";
+import { SAYS_NO, SAYS_UNUSED } from "../model/answers.ts";
 import { UNKNOWN } from "../model/sources.ts";
 import { type Cell, saysNothing } from "./sheet_layout.ts";
 

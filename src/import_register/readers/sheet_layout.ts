@@ -1,6 +1,7 @@
 /** The rows and cells of a spreadsheet, as its readers see them. */
-import { isBlank, SAYS_NO, SAYS_UNSURE } from "../../lib/blanks.ts";
+import { isBlank, SAYS_UNSURE } from "../../lib/blanks.ts";
 import type { Csv } from "../../lib/csv.ts";
+import { SAYS_NO } from "../model/answers.ts";
 import type { Column } from "../model/columns.ts";
 import type { Options } from "../model/sources.ts";
 import type { Parties } from "./parties.ts";

@@ -118,7 +118,7 @@ function readJsonCell(row: Row, field: string, layout: Layout): JsonObject {
     throw refusal("this is not valid JSON");
   }
   if (!isObject(value)) throw refusal("this is not a JSON object");
-  if (secretPaths(value, "").length > 0) throw refusal("this looks as if it holds a secret");
+  if (secretPaths(value).length > 0) throw refusal("this looks as if it holds a secret");
   return value;
 }
 

@@ -121,7 +121,7 @@ function warnOfUnreadable(
   report: Report,
 ): void {
   if (unreadable.length === 0) return;
-  const rows = fewInWords(unreadable.slice(0, 5).map(String), unreadable.length);
+  const rows = fewInWords(unreadable, 5);
   const what = `${file}, row ${rows}: the date, the payee or the amount cannot be read`;
   if (unreadable.length <= movements.length) report.warnings.push(`${what}, and it is passed over`);
   else throw new Refusal(what, { hint: "export the statement again as CSV, and do not edit it" });

@@ -83,7 +83,7 @@ export function inChosenFolders<Login extends { folders: FolderPath[] }>(
   const paths = logins.flatMap(({ folders }) => folders);
   const names = [...new Set(paths.map((path) => path.join("/")))].filter(Boolean);
   const missing = options.folders.filter((name) => !paths.some((path) => isWithin(path, name)));
-  const all = fewInWords(names.slice(0, 20).map(quoted), names.length) || "none";
+  const all = fewInWords(names.map(quoted), 20) || "none";
   for (const name of missing) {
     const what = `${file} has no folder ${quoted(name)}`;
     if (missing.length < options.folders.length) report.warnings.push(what);

@@ -36,7 +36,7 @@ function seriesInWords(series: Series, payer: string): string {
 }
 
 /** What is needed to turn charges into systems. */
-export interface ChargeContext {
+interface ChargeContext {
   payer: string;
   today: Day;
   /** From `namesByService`. One charge is enough for a payee that is among these. */

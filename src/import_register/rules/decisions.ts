@@ -1,7 +1,8 @@
 /** Applies the decisions of a review. */
 import { isBlank } from "../../lib/blanks.ts";
 import { Refusal } from "../../lib/errors.ts";
-import { foldName, nearest } from "../../lib/names.ts";
+import { foldName } from "../../lib/names.ts";
+import { nearest } from "../../lib/slips.ts";
 import { counted, fewInWords } from "../../lib/words.ts";
 import { type Memory, systemCalled } from "../model/memory.ts";
 import { isJobKind, nameOf, removeAt, textAt, textOf } from "../model/register.ts";
@@ -15,7 +16,7 @@ import { IS_IGNORED, type NeedNames } from "./needs.ts";
 import { keepDespite, namesOfRow } from "./remembering.ts";
 
 /** What the decisions come to, once each row is known to be a system, to be ignored, or to wait. */
-export interface Resolution extends NeedNames {
+interface Resolution extends NeedNames {
   entries: Entry[];
 }
 
@@ -164,7 +165,7 @@ export function warnOfBlankOwners(rows: DecidedRow[], memory: Memory, report: Re
   }).map(({ name }) => name);
   if (names.length === 0) return;
   report.warnings.push(
-    `Account owner is blank for ${fewInWords(names.slice(0, 5), names.length)}, so the client's ` +
+    `Account owner is blank for ${fewInWords(names, 5)}, so the client's ` +
       "sheet will show each as at risk; in the review, write client or provider under Account " +
       "owner and Admins, and import it again",
   );

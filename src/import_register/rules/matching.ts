@@ -12,7 +12,7 @@ import { serviceKey, vendorIn, vendorOfHost } from "../model/vendor_names.ts";
 import { Matcher } from "./matcher.ts";
 import { compareAccounts, compareJobs, renameTrace, tracesOf } from "./traces.ts";
 
-export interface Matching {
+interface Matching {
   matches: Match[];
   /** The entries that are not ignored, in their order, each under the name of its system. */
   entries: Entry[];

@@ -1,6 +1,7 @@
 /** Turns each Needs cell into the names of systems. */
 import { isBlank } from "../../lib/blanks.ts";
-import { foldName, nearest } from "../../lib/names.ts";
+import { foldName } from "../../lib/names.ts";
+import { nearest } from "../../lib/slips.ts";
 import type { Memory } from "../model/memory.ts";
 import { nameOf } from "../model/register.ts";
 import type { Report } from "../model/report.ts";

@@ -1,7 +1,8 @@
 /** Merges the systems of the files into the register. */
-import { isBlank, SAYS_NO, SAYS_UNUSED } from "../../lib/blanks.ts";
+import { isBlank } from "../../lib/blanks.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/names.ts";
+import { SAYS_NO, SAYS_UNUSED } from "../model/answers.ts";
 import type { Path } from "../model/columns.ts";
 import { isJobKind, nameOf, textAt, textOf, valueAt } from "../model/register.ts";
 import type { Report } from "../model/report.ts";

@@ -15,7 +15,7 @@ import { suggester } from "./suggestions.ts";
 const MAX_NAMED_JOBS = 5;
 
 /** What the rows are described against. */
-export interface ReviewContext {
+interface ReviewContext {
   memory: Memory;
   sides: Sides;
   /** The names of the folders of a vault that were left out as other clients'. */
@@ -67,7 +67,7 @@ function evidenceOfRow(match: Match, suggestions: string[], isAnothers: boolean)
     ...match.rows.map(({ place }) => `${place}.`),
     ...new Set(match.traces.map(evidenceOf)),
     whyAskedAgain(match),
-    jobs.length > 0 && `Needed by ${fewInWords(jobs.slice(0, MAX_NAMED_JOBS), jobs.length)}.`,
+    jobs.length > 0 && `Needed by ${fewInWords(jobs, MAX_NAMED_JOBS)}.`,
     suggestions.length > 0 && `It may be the same as ${listInWords(suggestions, "or")}.`,
   ]);
 }

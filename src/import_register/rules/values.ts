@@ -1,9 +1,10 @@
 /** Decides which of two values stands, field by field. */
-import { isBlank, SAYS_NO } from "../../lib/blanks.ts";
+import { isBlank } from "../../lib/blanks.ts";
 import { readMoment } from "../../lib/dates.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldKey, foldName } from "../../lib/names.ts";
 import { Unreadable } from "../../lib/values.ts";
+import { SAYS_NO } from "../model/answers.ts";
 import { fieldOf } from "../model/columns.ts";
 import { yesOrNoInWords } from "../model/csv_cells.ts";
 import { pathsOf, setAt, textAt, textOf, valueAt, valueIn } from "../model/register.ts";

@@ -1,5 +1,5 @@
 /** Gives the offsets of time zones through `Temporal`, which Deno has and browsers may lack. */
-import type { ZoneOffsets } from "../../lib/time_zones.ts";
+import type { ZoneOffsets } from "../model/time_zones.ts";
 
 /** It knows every zone of the IANA database. `Intl` also knows a few names that have been withdrawn. */
 export function offsetsFromTemporal(name: string): ZoneOffsets | undefined {

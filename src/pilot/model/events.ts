@@ -41,7 +41,7 @@ interface Adoption {
   had_final_report: boolean;
 }
 
-export interface Sheet extends TermsCopy {
+interface Sheet extends TermsCopy {
   code: string;
   /** Drawn at random for the folder's first sheet. A folder begun with version 1 has none. */
   salt?: string;

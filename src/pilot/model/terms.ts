@@ -69,7 +69,7 @@ export interface MeasuredBaseline {
 }
 
 /** What `sheet` worked out from the past exports. It is signed with the terms. */
-export interface Baselines {
+interface Baselines {
   measures: MeasuredBaseline[];
   files: EvidenceFile[];
 }

@@ -5,7 +5,7 @@ import { type Markup, markup } from "../../lib/markup.ts";
 import { quoted, type Terms } from "../model/terms.ts";
 
 /** How a sheet can be signed. */
-export interface Signing {
+interface Signing {
   signer: Sender;
   code: string;
   /** An amendment that cannot count gets no button, and asks for no consent. */

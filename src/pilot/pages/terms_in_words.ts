@@ -40,9 +40,7 @@ export function baselineInWords(
   { provider }: Terms,
 ): string {
   const files = measured?.files.map((file) => file.replace(/^.*\//s, "")) ?? [];
-  const origin = measured
-    ? `worked out from ${fewInWords(files.slice(0, 3), files.length)}`
-    : `stated by ${provider}`;
+  const origin = measured ? `worked out from ${fewInWords(files, 3)}` : `stated by ${provider}`;
   return `${figure(baseline)}, ${origin}`;
 }
 

@@ -108,8 +108,7 @@ function emptyWeeksInWords(score: Score): string | undefined {
 }
 
 function fewNames(names: string[]): string {
-  const shown = names.slice(0, MAX_NAMES_IN_BOX).map((name) => quoted(cutShort(name, 40)));
-  return fewInWords(shown, names.length);
+  return fewInWords(names.map((name) => quoted(cutShort(name, 40))), MAX_NAMES_IN_BOX);
 }
 
 /** A pass that rests on a missing week is not shown in green. */

@@ -1,9 +1,9 @@
 /** Reads the date in a cell. This is most of the work of reading a large export. */
 import { type DateOrder, DAY_MS, readMoment } from "../../lib/dates.ts";
-import { TextNumbers } from "../../lib/text_numbers.ts";
 import { Unreadable } from "../../lib/values.ts";
 import type { CellTime } from "../model/finds.ts";
 import { dayNumberOf, MINUTE_MS } from "../model/period.ts";
+import { TextNumbers } from "../model/text_numbers.ts";
 
 /** A time on the 24-hour clock, with or without seconds and a fraction of one. */
 const CLOCK_TIME = /[ T](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?![\d:.,]|\s*[ap])/iy;

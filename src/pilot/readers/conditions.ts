@@ -1,7 +1,7 @@
 /** Reads the `where` and the `among` of a recipe. */
 import { foldHeading } from "../../lib/csv.ts";
-import { isObject } from "../../lib/json.ts";
-import { foldKey, freeKeys } from "../../lib/names.ts";
+import { freeKeys, isObject } from "../../lib/json.ts";
+import { foldKey } from "../../lib/names.ts";
 import { asNumber } from "../../lib/numbers.ts";
 import { asOneOf, Unreadable, wrongType } from "../../lib/values.ts";
 import type { Condition, Match } from "../model/recipe.ts";

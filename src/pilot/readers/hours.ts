@@ -1,9 +1,8 @@
 /** Reads and checks the time zone and the working hours of the terms. */
 import { asDay, type Day } from "../../lib/dates.ts";
 import type { Fields } from "../../lib/fields.ts";
-import { isObject } from "../../lib/json.ts";
-import { foldKey, freeKeys } from "../../lib/names.ts";
-import { asTimeZone } from "../../lib/time_zones.ts";
+import { freeKeys, isObject } from "../../lib/json.ts";
+import { foldKey } from "../../lib/names.ts";
 import { Unreadable, wrongType } from "../../lib/values.ts";
 import {
   type HourSpan,
@@ -12,6 +11,7 @@ import {
   WEEKDAYS,
   type WorkingHours,
 } from "../model/hours.ts";
+import { asTimeZone } from "../model/time_zones.ts";
 
 /** Their faults have the code of a recipe's, since they decide what a recipe counts. */
 export function readTimekeeping(terms: Fields): Timekeeping {

@@ -1,10 +1,9 @@
 /** Reads and checks the recipe of a measure. */
 import { foldHeading } from "../../lib/csv.ts";
 import type { Fields } from "../../lib/fields.ts";
-import { isObject } from "../../lib/json.ts";
-import { foldKey, freeKeys } from "../../lib/names.ts";
+import { freeKeys, isObject } from "../../lib/json.ts";
+import { foldKey } from "../../lib/names.ts";
 import { asNumber } from "../../lib/numbers.ts";
-import { asTimeZone } from "../../lib/time_zones.ts";
 import { asOneOf, asText, asYesOrNo, type Reader, Unreadable } from "../../lib/values.ts";
 import type { Timekeeping } from "../model/hours.ts";
 import { KNOWN_KEYS } from "../model/keys.ts";
@@ -20,6 +19,7 @@ import {
   USUAL_ENCODING,
   WHEN_RULES,
 } from "../model/recipe.ts";
+import { asTimeZone } from "../model/time_zones.ts";
 import { asConditions } from "./conditions.ts";
 import { asHourSpan } from "./hours.ts";
 

@@ -70,7 +70,7 @@ const DRESSED_CODE = new RegExp(
   "gi",
 );
 
-export interface Agreement {
+interface Agreement {
   meanings: Set<Meaning>;
   /** Why the mail cannot count, whatever a person makes of its other lines. */
   problems: string[];

@@ -13,7 +13,7 @@ import {
 import { Refusal } from "../../lib/errors.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
 import { JSON_LINES_START, JsonRecords } from "../../lib/json_records.ts";
-import { nearest } from "../../lib/names.ts";
+import { nearest } from "../../lib/slips.ts";
 import { strictDecoder, textPieces } from "../../lib/streams.ts";
 import { isWorkbook, openWorkbook, type WorkbookSheet } from "../../lib/workbook.ts";
 import type { ExportFile } from "../model/finds.ts";

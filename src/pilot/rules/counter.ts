@@ -4,9 +4,9 @@
  * not even a fault. Slots are kept in lists of numbers: an object for each would cost far more memory.
  */
 import type { CsvRow, TableHead } from "../../lib/csv.ts";
-import { lengthened } from "../../lib/number_arrays.ts";
 import { BadCell, type Find, MAX_FAULTS_A_FILE, type RowFault } from "../model/finds.ts";
 import type { Timekeeping } from "../model/hours.ts";
+import { lengthened } from "../model/number_arrays.ts";
 import type { DayNumber, Period } from "../model/period.ts";
 import type { Recipe } from "../model/recipe.ts";
 import type { Fate, Tally, TextCount } from "../model/results.ts";

@@ -3,10 +3,10 @@
  * it is more likely 2400, and nothing in the cell itself shows that.
  */
 import type { TableHead } from "../../lib/csv.ts";
-import { lengthened } from "../../lib/number_arrays.ts";
 import { readNumber } from "../../lib/numbers.ts";
 import { Unreadable } from "../../lib/values.ts";
 import { BadCell, type RowFault } from "../model/finds.ts";
+import { lengthened } from "../model/number_arrays.ts";
 import { comparesNumbers, headingsOfQuantity, type Recipe } from "../model/recipe.ts";
 
 /** What a cell shows of its column. It is "doubtful" if it reads as well with the other mark. */

@@ -8,10 +8,10 @@ import type { Day } from "../../lib/dates.ts";
 import { tooLarge } from "../../lib/errors.ts";
 import { sha256 } from "../../lib/hashes.ts";
 import { MIB } from "../../lib/text.ts";
-import { TextNumbers } from "../../lib/text_numbers.ts";
 import { BadCell, type ExportFile, MAX_FAULTS_A_FILE } from "../model/finds.ts";
 import { fitsPattern } from "../model/recipe.ts";
 import { type EvidenceFile, figuresOf, type Measure, type Terms } from "../model/terms.ts";
+import { TextNumbers } from "../model/text_numbers.ts";
 import { Columns } from "../readers/columns.ts";
 import {
   headingsOfAll,

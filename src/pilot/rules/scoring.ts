@@ -44,7 +44,7 @@ import {
 import type { Count } from "./working.ts";
 
 /** What the recipes of one version of the terms find in the evidence. */
-export interface Worked {
+interface Worked {
   counts: Map<Measure, Count>;
   files: EvidenceFile[];
   findings: Finding[];
@@ -54,7 +54,7 @@ export interface Worked {
 export type WorkOut = (terms: Terms, lastDay: Day) => Promise<Worked>;
 
 /** The days on which a score is made. */
-export interface ScoringDays {
+interface ScoringDays {
   /** The day that the rules are judged on, which `--today` may set. */
   today: Day;
   /** The day by the real clock. */

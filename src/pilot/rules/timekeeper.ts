@@ -3,10 +3,10 @@
  * show, counted in milliseconds as if that zone were UTC.
  */
 import { DAY_MS } from "../../lib/dates.ts";
-import { TimeZone } from "../../lib/time_zones.ts";
 import type { CellTime } from "../model/finds.ts";
 import type { HourSpan, Timekeeping, WorkingHours } from "../model/hours.ts";
 import { type DayNumber, dayNumberOf, MINUTE_MS, weekdayOf } from "../model/period.ts";
+import { TimeZone } from "../model/time_zones.ts";
 
 /** Places the times of one recipe's exports. Without a zone, it takes them as they are written. */
 export class Timekeeper {

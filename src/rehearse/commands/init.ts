@@ -2,11 +2,10 @@
 import { basename, join, resolve } from "node:path";
 import { isBlank } from "../../lib/blanks.ts";
 import type { Call } from "../../lib/cli.ts";
-import { namesInFolder, statOf } from "../../lib/files.ts";
+import { IS_WINDOWS, namesInFolder, statOf } from "../../lib/files.ts";
 import { writeBlanks } from "../../lib/init.ts";
 import { indentedJson, type JsonObject } from "../../lib/json.ts";
 import { nextCommand } from "../../lib/next.ts";
-import { IS_WINDOWS } from "../../lib/programs.ts";
 import { readText } from "../io/contents.ts";
 import { FORMAT_VERSION, type Item, PLAN_FILE } from "../model/plan.ts";
 

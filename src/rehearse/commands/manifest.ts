@@ -2,8 +2,7 @@
 import { join } from "node:path";
 import type { Call } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
-import { cannotRead, statOf, writeFiles } from "../../lib/files.ts";
-import { IS_WINDOWS } from "../../lib/programs.ts";
+import { cannotRead, IS_WINDOWS, statOf, writeFiles } from "../../lib/files.ts";
 import { emit, say, sayJson, tell } from "../../lib/terminal.ts";
 import { counted } from "../../lib/words.ts";
 import { filesBelow, hashFile, linksOutOf } from "../io/contents.ts";

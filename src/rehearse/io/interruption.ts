@@ -1,6 +1,6 @@
 /** Lets Ctrl-C stop a run, and leave nothing behind. */
 import { EXIT, Refusal } from "../../lib/errors.ts";
-import { IS_WINDOWS } from "../../lib/programs.ts";
+import { IS_WINDOWS } from "../../lib/files.ts";
 
 /** Aborted by Ctrl-C, so that a step can be ended and the scratch folder removed. */
 export const interruption = new AbortController();

@@ -1,5 +1,6 @@
 /** Finds a way to cut steps off from the network on this machine. */
-import { findProgram, IS_WINDOWS } from "../../lib/programs.ts";
+import { IS_WINDOWS } from "../../lib/files.ts";
+import { findProgram } from "../../lib/programs.ts";
 import type { Network } from "../model/records.ts";
 
 /** What goes in front of a step's command, and what the user should know about it. */

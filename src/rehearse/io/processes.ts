@@ -1,5 +1,5 @@
 /** Runs a step's program, and ends all that it started. */
-import { IS_WINDOWS } from "../../lib/programs.ts";
+import { IS_WINDOWS } from "../../lib/files.ts";
 import { startHash } from "./contents.ts";
 import { interruption } from "./interruption.ts";
 import { Watcher } from "./output.ts";

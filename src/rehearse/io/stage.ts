@@ -1,7 +1,7 @@
 /** Where steps run: a scratch folder and a bare environment. */
 import { join } from "node:path";
 import { causeOf } from "../../lib/errors.ts";
-import { IS_WINDOWS } from "../../lib/programs.ts";
+import { IS_WINDOWS } from "../../lib/files.ts";
 import { tell } from "../../lib/terminal.ts";
 import { OFFLINE_VARIABLES, type Plan, withScratch } from "../model/plan.ts";
 import type { Repository } from "../model/project.ts";

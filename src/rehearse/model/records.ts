@@ -134,5 +134,5 @@ export function lapsesInWords(lapses: Lapse[]): string {
 
 /** Up to five items with commas between them, and then a count of the rest. */
 export function shortList(items: string[]): string {
-  return items.length > 5 ? fewInWords(items.slice(0, 5), items.length) : items.join(", ");
+  return items.length > 5 ? fewInWords(items, 5) : items.join(", ");
 }

@@ -1,6 +1,6 @@
 /** Shows a plan: what would run, and the successor's part as a task for handback.ts. */
+import { commandLine } from "../../lib/command_line.ts";
 import { indentedJson, type JsonObject } from "../../lib/json.ts";
-import { commandLine } from "../../lib/programs.ts";
 import { oneLine } from "../../lib/text.ts";
 import { counted } from "../../lib/words.ts";
 import { type Check, HOSTS, type Plan, runsOn } from "../model/plan.ts";

@@ -1,7 +1,7 @@
 /** Works out what a run covers: which steps, and which state of the tree. */
 import { Refusal } from "../../lib/errors.ts";
 import { sha256 } from "../../lib/hashes.ts";
-import { nearest } from "../../lib/names.ts";
+import { nearest } from "../../lib/slips.ts";
 import { type Plan, runsOn, type Step } from "../model/plan.ts";
 import { shareableBranch } from "../model/private_details.ts";
 import type { Project, Tree } from "../model/project.ts";

@@ -19,7 +19,7 @@ export interface OwnCount {
   faults: string[];
 }
 
-export interface OwnCounts {
+interface OwnCounts {
   counts: Map<Measure, OwnCount>;
   /** The files that no recipe can read, each with the reason. */
   unused: Map<Export, string>;

@@ -81,5 +81,5 @@ export function namesOf(pairs: { measure: Measure }[]): string {
 }
 
 export function fileNames(files: Export[]): string {
-  return fewInWords(files.slice(0, 4).map(({ name }) => name), files.length);
+  return fewInWords(files.map(({ name }) => name), 4);
 }

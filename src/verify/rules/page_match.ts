@@ -7,7 +7,7 @@ import type { KitPage } from "../model/papers.ts";
 import { linesIn, markupIn } from "../readers/html_page.ts";
 
 /** The lines of `some` that `others` lacks, or has fewer times. */
-export function linesBeyond(some: string[], others: string[]): string[] {
+function linesBeyond(some: string[], others: string[]): string[] {
   const spare = Map.groupBy(others, (line) => line);
   return some.filter((line) => spare.get(line)?.pop() === undefined);
 }

@@ -2,8 +2,8 @@
  * Converts between instants and what a zone's clocks show, through `Intl`, which every browser has.
  * Both are in milliseconds since 1970. What a clock shows is counted as if the zone were UTC.
  */
-import { DAY_MS } from "./dates.ts";
-import { asText, Unreadable } from "./values.ts";
+import { DAY_MS } from "../../lib/dates.ts";
+import { asText, Unreadable } from "../../lib/values.ts";
 
 /** No zone changes its clocks twice in so short a time, so the two ends tell what lies between. */
 const ZONE_STRETCH_MS = 6 * 24 * 60 * 60 * 1000;

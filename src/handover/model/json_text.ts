@@ -1,5 +1,5 @@
 /** Takes valid JSON apart as text, so that one value can change and every other byte stays. */
-import { endOfJsonText } from "./json.ts";
+import { endOfJsonText } from "../../lib/json.ts";
 
 /** One member of an object or a list, as it is written. */
 export interface JsonMember {
