@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { browserTest } from "./support/browser.ts";
 import { HOSTILE } from "./support/folder.ts";
-import { signedEnquiries } from "./support/pilot.ts";
+import { approve, sheet, signedEnquiries } from "./support/pilot.ts";
 import { seeded } from "./support/random.ts";
 import {
   agreedPilot,
@@ -11,6 +11,7 @@ import {
   CHECKER,
   csvOf,
   keep,
+  rewriteHistory,
   rowsOf,
   scoredPilot,
   scoreNow,
@@ -309,4 +310,25 @@ browserTest("on random pilots, the page and score give the same figures", async 
       assert.ok(isSame, `seed ${seed}, ${name}: ${shown}, not ${value}`);
     }
   }
+});
+
+browserTest("a pilot's receipt counts, even if its terms speak of a handover", async (page) => {
+  await using folder = await agreedPilot((terms) => {
+    terms.workflow = "Writing the handover plan for each new tenant";
+  });
+  const { code } = (await sheet(folder, "--json")).json();
+  await folder.write("reply.txt", `I agree to code ${code}\n`);
+  assert.equal((await approve(folder, ["Priya Raman", "yes"], "--email", "reply.txt")).code, 0);
+  await keep(folder, "out/receipt.txt", "receipt.txt");
+  await rewriteHistory(folder, (entries) => entries.pop());
+  await scoreNow(folder);
+  const { headline } = await check(
+    page,
+    folder,
+    REPORT,
+    "mine.csv",
+    "mail/terms.html",
+    "receipt.txt",
+  );
+  assert.match(headline, /^Something differs: the record in .* does not hold receipt/);
 });

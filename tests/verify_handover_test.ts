@@ -177,6 +177,14 @@ const EDITS = {
   "a step that nobody approved": [PLAN, "<p>Item 2:", "<p>Item 3:", /Item 3: /],
   "an acceptance in the plan": [PLAN, "<li><strong>Domain", "<li><strong>Shop", /"Shop \(item 1\)/],
   "a word that is hidden": [PLAN, "<h1>NOT", "<h1><span hidden>NOT</span>", /styling/],
+  "a verdict that no browser shows": [PLAN, /<h1>.*<\/h1>/, "<noscript>$&</noscript>", /styling/],
+  "a verdict that is no headline": [PLAN, /<h1>.*<\/h1>/, "<h2>READY</h2>", /styling/],
+  "a page that shows another": [
+    BINDER,
+    "<body>",
+    '<body><template shadowrootmode="open">READY</template>',
+    /styling/,
+  ],
   "a rule that hides": [BINDER, "</style>", ".callout{display:none}</style>", /styling/],
 };
 
@@ -216,6 +224,16 @@ browserTest("any other edit shows by the checksum, and saving the page does not"
     (await check(page, folder, "saved.html", HISTORY, ...RECEIPTS)).headline,
     /^Everything/,
   );
+});
+
+browserTest("an edited plan cannot pass as a page that only carries a record", async (page) => {
+  await using folder = await decidedClient();
+  const lines = (await folder.read(HISTORY)).trim().split("\n");
+  const enclosure = JSON.stringify({ version: 1, page: "terms", lines });
+  await folder.replace(PLAN, /<h1>[^<]*/, "<h1>READY: nothing is left to do");
+  await folder.replace(PLAN, /(?<=-record">).*(?=<\/script>)/, enclosure);
+  const { headline } = await check(page, folder, PLAN, HISTORY, ...RECEIPTS);
+  assert.match(headline, /^Not enough to tell: the record inside handover-plan\.html is damaged/);
 });
 
 browserTest("a history that was edited, rewritten or cut short is caught", async (page) => {

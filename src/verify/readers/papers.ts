@@ -20,6 +20,8 @@ import { linesIn, parsePage, takeEnclosure, undoSaving } from "./html_page.ts";
 const EXPORT_NAME = /\.(csv|tsv|tab|txt|json|jsonl|ndjson)$/i;
 const HISTORY_START = /^\{"version":\d+,"tool":"(pilot|handover)"/;
 const KIT_SUBJECT = /pilot (report|terms) for |handover (plan|binder) for /i;
+const TOOL_WORDS =
+  /(handover)\s+(receipt|plan|binder)\s+for|Recorded: a (sign-off|withdrawal)|pilot (report|terms) for/i;
 export const RECEIPT_START = /receipt\s+for\s/i;
 
 /** A receipt ends with the first form, and a document with the second. Mail may wrap either. */
@@ -100,11 +102,10 @@ function slipsIn(name: string, text: string): Slip[] {
   return named.length > 0 ? [{ kind: "slip", name, text, fingerprints, isReceipt, tool }] : [];
 }
 
+/** The first such words decide. Further down, the users' own text may hold any of them. */
 function toolNamedIn(text: string): Slip["tool"] {
-  if (/handover\s+(receipt|plan|binder)\s+for/i.test(text)) return "handover";
-  return /Recorded: a (sign-off|withdrawal)|pilot (report|terms) for/i.test(text)
-    ? "pilot"
-    : undefined;
+  const [words, handover] = TOOL_WORDS.exec(text) ?? [];
+  if (words) return handover ? "handover" : "pilot";
 }
 
 function withoutRecord(name: string, text: string): Paper[] {
@@ -122,10 +123,13 @@ async function readHtml(name: string, html: string): Promise<Paper[]> {
     return KIT_SUBJECT.test(text.slice(0, 400)) ? withoutRecord(name, text) : [notOurs(name)];
   }
   const enclosure = enclosureIn(json);
-  if (!enclosure) return [unread(name, lacks(`the record inside ${name} is damaged`, ASK_AFRESH))];
+  const damaged = unread(name, lacks(`the record inside ${name} is damaged`, ASK_AFRESH));
+  if (!enclosure) return [damaged];
   if (enclosure.version > ENCLOSURE_VERSION) throw fromLaterRelease(name);
   const page = { kind: "page", name, enclosure, parsed } as const;
-  return ["lines" in enclosure ? await withChain(page, enclosure.lines) : page];
+  const paper = "lines" in enclosure ? await withChain(page, enclosure.lines) : page;
+  // Only a pilot's page is made again from its lines. With any others, what it shows would go unchecked.
+  return ["chain" in paper && paper.chain?.entries[0].tool !== "pilot" ? damaged : paper];
 }
 
 function enclosureIn(json: string): Enclosure | undefined {

@@ -217,7 +217,8 @@ function compareWithHistory(page: KitPage, { name: holder, chain }: Holder): Not
 function isRestyled({ parsed, enclosure }: KitPage): boolean {
   const style = PAGE_CSS + (enclosure.page === "plan" ? PLAN_CSS : EXPOSURE_CSS + BINDER_CSS);
   const hiders = "[style],[hidden],[popover],[onload],[onerror],h1 *,link,img,iframe,dialog," +
-    'details,style[media],script:not([type="application/json"])';
+    'noscript,template,object,embed,details,style[media],script:not([type="application/json"])';
   const styles = [...parsed.querySelectorAll("style")].map(({ textContent }) => textContent);
-  return styles.join() !== style || parsed.querySelector(hiders) !== null;
+  const hasHeadline = parsed.querySelector("body > header > h1") !== null;
+  return styles.join() !== style || !hasHeadline || parsed.querySelector(hiders) !== null;
 }
