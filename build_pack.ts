@@ -1125,6 +1125,11 @@ function decodeText(bytes: Uint8Array, path: string): string {
   }
 }
 
+/** Whether a file's name is that of a PDF or of a word processor's document, and not of plain text. */
+function isDocumentFile(path: string): boolean {
+  return /\.(pdf|docx?|odt|pages|rtf)$/i.test(path);
+}
+
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
 // deno-lint-ignore no-control-regex
 const CONTROLS = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+/g;

@@ -6548,6 +6548,9 @@ const JSON_SLIPS: [RegExp, string][] = [
   [/^,\s*[\]}]/, "a comma with nothing after it"],
   [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
   [/^(\/[/*]|#)/, "JSON has no comments"],
+  [/^```/, "this line is a code fence; delete it, and the one at the end"],
+  [/^[^\S \t\r\n]/, "a no-break space, or another that JSON does not allow; type plain spaces"],
+  [/^\\rtf/, "this is rich text; save it as plain text"],
   [/^\0/, "this is not plain text; save it as UTF-8"],
 ];
 
@@ -6555,13 +6558,13 @@ const JSON_SLIPS: [RegExp, string][] = [
 function explainJsonFault(text: string, message: string): { at: number; cause: string } {
   if (text.trim() === "") return { at: 0, cause: "the file is empty" };
   const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
+    /[ \t\r\n]+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
   let stray = 0;
   while (token.test(text)) stray = token.lastIndex;
   const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   const at = Math.min(stray, Number(position ?? stray));
   const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
+  const cause = !slip && at >= text.trimEnd().length
     ? "a value or a closing bracket is missing"
     : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
   return { at, cause };
@@ -6736,6 +6739,11 @@ function decodeText(bytes: Uint8Array, path: string): string {
   } catch {
     throw new Refusal(`${path} is not UTF-8 text`, { hint: "save it as UTF-8 and try again" });
   }
+}
+
+/** Whether a file's name is that of a PDF or of a word processor's document, and not of plain text. */
+function isDocumentFile(path: string): boolean {
+  return /\.(pdf|docx?|odt|pages|rtf)$/i.test(path);
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */

@@ -71,6 +71,7 @@ const { parseArgs } = await import("node:util");
 //   readers/parties.ts        Tells the client, the provider and third parties apart by name
 //   readers/runbooks.ts       Reads the runbooks that a register names, and tells which cannot be used
 //   readers/replies.ts        Reads the choices in a typed reply or in a mail, and sets aside every line that is none
+//   readers/reply_file.ts     Opens the file of a typed reply, and names the files that people give in its place
 //   readers/reply_lines.ts    The grammar of one line of a reply
 //   readers/mailed_lines.ts   Copes with what a mail does to a line of answers, and tells a failed answer from other text
 //   readers/finished.ts       Reads the three ways of saying that work is finished
@@ -148,6 +149,10 @@ const { parseArgs } = await import("node:util");
 //   lib/schema.ts             Writes JSON Schema
 //   lib/terminal.ts           Prints results to stdout, and everything else to stderr
 //   lib/files.ts              Reads files within a limit, writes them whole or not at all, and locks folders
+//   lib/gate.ts               The gate
+//   lib/html_text.ts          Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be
+//   lib/saved_mail.ts         Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on)
+//   lib/relay.ts              The gate for a mail
 //   lib/command_line.ts       Writes a command line that a person can paste into a shell
 //   lib/next.ts               Says what comes next, with a whole command that the user can paste where they are
 //   lib/cli.ts                Reads the command line, runs one command, and prints its result or its refusal
@@ -162,10 +167,6 @@ const { parseArgs } = await import("node:util");
 //   lib/init.ts               The `init` command of every tool
 //   lib/json_file.ts          Reads a JSON file that a user wrote
 //   lib/checker_place.ts      Tells a provider where the client's checker is
-//   lib/gate.ts               The gate
-//   lib/html_text.ts          Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be
-//   lib/saved_mail.ts         Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on)
-//   lib/relay.ts              The gate for a mail
 //   main.ts                   Starts the tool
 
 // ── usage.ts ─────────────────────────────────────────────────────────────────────────────────────
@@ -5697,7 +5698,11 @@ function isInstruction(clause: string): boolean {
 
 /** True for a whole text that only says that nobody knows, or that there is no such thing. */
 function givesNoAnswer(text: string): boolean {
-  return SAYS_UNSURE.test(text) || SAYS_ABSENT.test(text) || /^false\W*$/i.test(text);
+  return saysNothingKnown(text) || SAYS_ABSENT.test(withPlainSpaces(text));
+}
+
+function saysNothingKnown(text: string): boolean {
+  return SAYS_UNSURE.test(withPlainSpaces(text)) || /^false\W*$/i.test(text);
 }
 
 /** What is wrong with a text's form, judged by its first clause. */
@@ -5710,7 +5715,7 @@ function flawIn(text: string): "toDo" | "negation" | undefined {
 
 /** A reason may well be a negation, as "It keeps no data" is. */
 function statesReason(text: string): boolean {
-  return !SAYS_UNSURE.test(text) && !/^false\W*$/i.test(text) && flawIn(text) !== "toDo";
+  return !saysNothingKnown(text) && flawIn(text) !== "toDo";
 }
 
 function statesPlan(text: string): boolean {
@@ -5725,7 +5730,7 @@ const NOBODY = new RegExp(
 );
 
 function statesName(text: string): boolean {
-  return statesPlan(text) && !NOBODY.test(text);
+  return statesPlan(text) && !NOBODY.test(withPlainSpaces(text));
 }
 
 /** A method may open with a negation, if an instruction follows: "No login needed: press Stop". */
@@ -5773,7 +5778,7 @@ function defersToProvider(text: string, people: People): boolean {
   }
   const doer = THIRD_PERSON.exec(opening)?.[1];
   if (doer && !isInstruction(opening) && isProvider(doer)) return true;
-  return /^[Aa]sk /.test(text) && asksStranger(text, people);
+  return /^[Aa]sk\s/.test(text) && asksStranger(withPlainSpaces(text), people);
 }
 
 /** "Ask Dev" is no method either, unless the register shows that Dev is the client's. */
@@ -5976,14 +5981,33 @@ const BLANK_RUNBOOK = `# Name of the job
 <!-- A name, and how to reach them. -->
 `;
 
-/** Front matter, comments, and headings of each kind: marked, underlined and bold. */
-const RUNBOOK_FRAME =
-  /^---\n[^]{0,2000}?\n---$|<!--[^]*?(?:-->|(?![^]))|^ *#{1,6}(?: .*)?$|^.*\n[=-]{3,} *$|^\*\*[^*\n]{1,40}\*\* *$/gm;
+/** What a reader does not see, or sees only as a heading. */
+const RUNBOOK_FRAME = new RegExp(
+  [
+    /^---\n[^]{0,2000}?\n---$/, // Front matter.
+    /<!(?:--|[\u2013\u2014])[^]*?(?:(?:--|[\u2013\u2014])>|(?![^]))/, // An editor may join the dashes.
+    /^#{1,6}(?:[ a-z].*)?$/,
+    /^.*\n[=-]{3,}$/,
+    /^\*\*[^*\n]{1,40}\*\*$/,
+    /<(?:h[1-6]|title)\b.{0,500}?<\/(?:h[1-6]|title)>/,
+    /<(?:!doctype|\/?[a-z][a-z\d]*)(?: [^<>\n]{0,200})?\/?>/,
+  ].map(({ source }) => source).join("|"),
+  "gim",
+);
+
+/** The text without what editors add when they save it: odd spaces, indents and escapes. */
+function plainRunbook(text: string): string {
+  const unescaped = text.replace(/\\(?=[-!#*<>[\]_])/g, "")
+    .replaceAll("&nbsp;", " ").replaceAll("&lt;", "<").replaceAll("&gt;", ">");
+  return withPlainLines(unescaped).split("\n")
+    .map((line) => line.replace(INVISIBLE, "").trim())
+    .join("\n");
+}
 
 /** The lines of a runbook that are more than headings, labels, comments and placeholders. */
 function* linesSaid(text: string): Generator<string> {
-  for (const line of text.replace(/\r\n?/g, "\n").replace(RUNBOOK_FRAME, "").split("\n")) {
-    const said = line.replace(/^\s*(\d+[.)]|[-+>=`]+)?([\w *]{1,40}:\**(?!\S))?/, "").trim();
+  for (const line of plainRunbook(text).replace(RUNBOOK_FRAME, "").split("\n")) {
+    const said = line.replace(/^ *(\d+[.)]|[-+>=`\u2022]+)?([\w *]{1,40}:\**(?!\S))?/, "").trim();
     if (!isBlank(said) && !givesNoAnswer(said)) yield said;
   }
 }
@@ -6012,10 +6036,11 @@ function runbookReader(folder: string): (written: string) => Runbook {
     if (!Deno.realPathSync(path).startsWith(inside)) {
       return { path: written, fault: "outside", bytes, text: "" };
     }
-    if (/\.(pdf|docx?|odt|pages)$/i.test(path)) {
+    const text = isDocumentFile(path) ? undefined : decodeText(bytes, join(folder, written));
+    // TextEdit saves rich text unless it is told not to, and a new name does not change that.
+    if (text === undefined || text.startsWith("{\\rtf")) {
       return { path: written, fault: "not_text", bytes, text: "" };
     }
-    const text = decodeText(bytes, join(folder, written));
     return { path: written, fault: linesSaid(text).next().done ? "empty" : undefined, bytes, text };
   };
   return (written) => {
@@ -6208,6 +6233,24 @@ function formerOwnerIn(lines: string[], { owner, formerOwners }: Questions): str
     return lines.some((line) => names.some((name) => isSameName(name, line)));
   });
   return signer && `the mail is signed by ${signer}, who is no longer the client owner`;
+}
+
+// ── readers/reply_file.ts ────────────────────────────────────────────────────────────────────────
+// Opens the file of a typed reply, and names the files that people give in its place.
+
+function readReplyFile(path: string): string {
+  if (isDocumentFile(path)) {
+    throw new Refusal(`${path} is a formatted document, which is not read`, {
+      hint: "save the answers as plain text, in a .txt file",
+    });
+  }
+  const bytes = readBytes(path, REPLY_LIMIT_MIB);
+  if (isMailSource(bytes, path)) {
+    throw new Refusal(`${path} is a saved mail, and --reply-file takes only the answers`, {
+      hint: "give it with --email instead",
+    });
+  }
+  return decodeText(bytes, path);
 }
 
 // ── readers/reply_lines.ts ───────────────────────────────────────────────────────────────────────
@@ -6614,8 +6657,11 @@ interface Boxes {
   ticked: Map<string, boolean>;
 }
 
-function readBoxes(markdown: string): Boxes {
-  const boxes = markdown.matchAll(/^[ \t]*[-*+] \[ ?([xX]?) ?\] .*<!-- (\S+) -->/gm);
+function readBoxes(written: string): Boxes {
+  // An editor may change the spaces and escape the brackets, and a person may type a check mark.
+  const markdown = withPlainLines(written).replace(/\\(?=[[\]])/g, "");
+  const box = /^ ?[-*+] \[ ?([xX\u2705\u2713\u2714]?)\ufe0f? ?\] .*<!-- (\S+) -->/gm;
+  const boxes = markdown.matchAll(box);
   return {
     fingerprint: [...markdown.matchAll(/Fingerprint of the record: ([0-9a-f]{16})\b/g)].at(-1)?.[1],
     ticked: new Map(boxes.map(([, mark, id]) => [id, mark !== ""])),
@@ -11547,7 +11593,7 @@ function replySource(call: Call, typed: string | undefined): () => ReplySource {
   }
   if (mailPath !== undefined) return () => ({ mail: openMail(mailPath), readAs });
   if (textPath === undefined) return () => ({ text: typed ?? "" });
-  return () => ({ text: decodeText(readBytes(textPath, REPLY_LIMIT_MIB), textPath) });
+  return () => ({ text: readReplyFile(textPath) });
 }
 
 function refuseReply(call: Call, found: ReplyError[], more: JsonObject = {}): number {
@@ -12386,6 +12432,13 @@ function dayInWords(day: Day): string {
   return `${Number(day.slice(8, 10))} ${month} ${day.slice(0, 4)}`;
 }
 
+/** A spreadsheet's date that has lost its format shows as a count of days, such as 46063. */
+function unformattedDateFault(text: string): Unreadable | undefined {
+  return /^[3-6]\d{4}([.,]\d+)?$/.test(text)
+    ? new Unreadable("is a spreadsheet's number for a date; format the column as dates")
+    : undefined;
+}
+
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────
 // Exit codes, and the refusal that stops a command.
 
@@ -12608,6 +12661,11 @@ function decodeText(bytes: Uint8Array, path: string): string {
   } catch {
     throw new Refusal(`${path} is not UTF-8 text`, { hint: "save it as UTF-8 and try again" });
   }
+}
+
+/** Whether a file's name is that of a PDF or of a word processor's document, and not of plain text. */
+function isDocumentFile(path: string): boolean {
+  return /\.(pdf|docx?|odt|pages|rtf)$/i.test(path);
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
@@ -13265,6 +13323,9 @@ const JSON_SLIPS: [RegExp, string][] = [
   [/^,\s*[\]}]/, "a comma with nothing after it"],
   [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
   [/^(\/[/*]|#)/, "JSON has no comments"],
+  [/^```/, "this line is a code fence; delete it, and the one at the end"],
+  [/^[^\S \t\r\n]/, "a no-break space, or another that JSON does not allow; type plain spaces"],
+  [/^\\rtf/, "this is rich text; save it as plain text"],
   [/^\0/, "this is not plain text; save it as UTF-8"],
 ];
 
@@ -13272,13 +13333,13 @@ const JSON_SLIPS: [RegExp, string][] = [
 function explainJsonFault(text: string, message: string): { at: number; cause: string } {
   if (text.trim() === "") return { at: 0, cause: "the file is empty" };
   const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
+    /[ \t\r\n]+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
   let stray = 0;
   while (token.test(text)) stray = token.lastIndex;
   const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   const at = Math.min(stray, Number(position ?? stray));
   const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
+  const cause = !slip && at >= text.trimEnd().length
     ? "a value or a closing bracket is missing"
     : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
   return { at, cause };
@@ -13313,11 +13374,21 @@ const INVISIBLE =
 /** What people put around a placeholder, as in "[n/a]" or "TBD?". */
 const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
+/** One plain space between words. Pasted text has no-break spaces, double ones and line breaks. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
+}
+
+/** The same within each line, and with one kind of line break. */
+function withPlainLines(text: string): string {
+  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+}
+
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
   // Shortcut: text that starts like this cannot be a placeholder.
   if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
-  const visible = text.replace(INVISIBLE, "");
+  const visible = withPlainSpaces(text).replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
   while (from < to && DRESSING.test(visible[from])) from++;
@@ -13336,7 +13407,7 @@ const SAYS_UNSURE = new RegExp(
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
-    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(withPlainSpaces(written).trim());
 }
 
 // ── lib/misspelt_keys.ts ─────────────────────────────────────────────────────────────────────────
@@ -14032,6 +14103,532 @@ function linkOrStatOf(path: string): Deno.FileInfo | undefined {
   } catch {
     return statOf(path);
   }
+}
+
+// ── lib/gate.ts ──────────────────────────────────────────────────────────────────────────────────
+// The gate: only a person at a terminal may record someone's word.
+
+/** Set by coding agents in the shells that they start. */
+const AGENT_VARIABLES = `CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_CHILD_SESSION CODEX_SANDBOX
+  CODEX_SANDBOX_NETWORK_DISABLED CODEX_MANAGED_BY_NPM CODEX_THREAD_ID CODEX_CI HERMES_AGENT
+  HERMES_SESSION_ID GROK_BOT CURSOR_AGENT AI_AGENT GEMINI_CLI COPILOT_CLI COPILOT_AGENT OPENCODE
+  AMP_CURRENT_THREAD_ID CLINE_ACTIVE GOOSE_TERMINAL ANTIGRAVITY_AGENT AUGMENT_AGENT QWEN_CODE
+  PI_CODING_AGENT CRUSH`.split(/\s+/);
+
+/** Lets only a person at a terminal go on. It prevents accidents and does not prove who that is. */
+function requirePerson(): void {
+  const refuse = (cause: string, hint: string): never => {
+    throw new Refusal(`only a person can record this, and ${cause}`, { hint, exitCode: EXIT.gate });
+  };
+  const plainTerminal =
+    "a person runs this command in a plain terminal, outside any agent or editor";
+  if (!Deno.stdin.isTerminal()) refuse("the input is not a terminal", plainTerminal);
+  for (const variable of AGENT_VARIABLES) {
+    if (Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
+      refuse("the environment cannot be read to rule out an agent", "run it again with -E");
+    }
+    if (Deno.env.get(variable)) refuse(`${variable} is set, which marks an agent`, plainTerminal);
+  }
+}
+
+function notConfirmed(cause: string): Refusal {
+  return new Refusal(`${cause}, so nothing was recorded`, {
+    hint: "run the command again when you are ready",
+    exitCode: EXIT.unconfirmed,
+  });
+}
+
+/** One typed line, or undefined after Ctrl-C or Ctrl-D. */
+async function askLine(question: string): Promise<string | undefined> {
+  if (IS_WINDOWS) return await askAtWindowsConsole(question);
+  const interrupted = Promise.withResolvers<null>();
+  const interrupt = (): void => interrupted.resolve(null);
+  Deno.addSignalListener("SIGINT", interrupt);
+  try {
+    emit(Deno.stderr, `${oneLine(question)} `);
+    const decoder = new TextDecoder();
+    const buffer = new Uint8Array(4096);
+    let line = "";
+    while (!line.includes("\n")) {
+      const size = await Promise.race([Deno.stdin.read(buffer), interrupted.promise]);
+      if (size === null) {
+        tell("");
+        return undefined;
+      }
+      line += decoder.decode(buffer.subarray(0, size), { stream: true });
+    }
+    return oneLine(line).trim();
+  } finally {
+    Deno.removeSignalListener("SIGINT", interrupt);
+  }
+}
+
+/**
+ * On Windows, `Deno.stdin` gives text in the console's code page, which garbles a name such as Zoë.
+ * `readline` gets it whole, and closes at Ctrl-C and Ctrl-D.
+ */
+async function askAtWindowsConsole(question: string): Promise<string | undefined> {
+  const { createInterface } = await import("node:readline");
+  const { stdin, stderr } = await import("node:process");
+  stdin.ref();
+  const keyboard = createInterface({ input: stdin, output: stderr, terminal: true });
+  const line = await new Promise<string | undefined>((resolve) => {
+    keyboard.once("close", () => resolve(undefined));
+    keyboard.question(`${oneLine(question)} `, resolve);
+  });
+  keyboard.close();
+  // Deno 2.7 goes on reading after the close, and would not exit until another key was pressed.
+  stdin.unref();
+  if (line !== undefined) return oneLine(line).trim();
+  tell("");
+  return undefined;
+}
+
+async function ask(question: string): Promise<string> {
+  const answer = await askLine(question);
+  if (answer === undefined) throw notConfirmed("you stopped");
+  return answer;
+}
+
+function isYes(answer: string): boolean {
+  return /^y(es)?$/i.test(answer);
+}
+
+function isNo(answer: string): boolean {
+  return /^no?$/i.test(answer);
+}
+
+/** For a question on which the command goes on either way, so that a slip must count as neither. */
+async function askYesOrNo(question: string): Promise<boolean> {
+  while (true) {
+    const answer = await ask(`${question} (yes/no)`);
+    if (isYes(answer) || isNo(answer)) return isYes(answer);
+  }
+}
+
+async function requireYes(question: string): Promise<void> {
+  if (!isYes(await ask(`${question} (yes/no)`))) throw notConfirmed("the answer was not yes");
+}
+
+async function requireOwnerName(owner: string): Promise<void> {
+  const typed = await ask("Client owner, type your full name:");
+  if (foldName(typed) !== foldName(owner)) throw notConfirmed(`only ${owner} can decide this`);
+}
+
+// ── lib/html_text.ts ─────────────────────────────────────────────────────────────────────────────
+// Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be.
+
+const HTML_TOKEN = /<!--.*?(?:-->|$)|<[!?][^>]*>?|<(\/?)([a-z][\w:-]*)([^>]*)>?|[^<]+|</gis;
+const LINE_BREAKING = /^(br|p|div|li|tr|h[1-6]|hr|pre|table|[ou]l|blockquote)$/;
+const UNSEEN = /^(style|script|title|xml)$/;
+const STRIKING = /^(s|del|strike)$/;
+
+/** The named characters that mail programs write. Any other name stays as it was written. */
+const ENTITIES: Record<string, string> = {
+  amp: "&",
+  lt: "<",
+  gt: ">",
+  quot: '"',
+  apos: "'",
+  nbsp: " ",
+  ndash: "\u2013",
+  mdash: "\u2014",
+  lsquo: "\u2018",
+  rsquo: "\u2019",
+  ldquo: "\u201c",
+  rdquo: "\u201d",
+  hellip: "\u2026",
+  pound: "\u00a3",
+  euro: "\u20ac",
+};
+
+/** The accents in names such as `&eacute;`. */
+const ACCENTS: Record<string, string> = {
+  grave: "\u0300",
+  acute: "\u0301",
+  circ: "\u0302",
+  tilde: "\u0303",
+  uml: "\u0308",
+  ring: "\u030a",
+  cedil: "\u0327",
+};
+
+function decodeEntities(text: string): string {
+  return text.replace(
+    /&(?:#(\d{1,7})|#x([0-9a-f]{1,6})|([a-z]{2,8}));/gi,
+    (whole, ten, hex, name) => {
+      if (!name) return String.fromCodePoint(Math.min(Number(ten ?? `0x${hex}`), 0x10ffff));
+      if (Object.hasOwn(ENTITIES, name)) return ENTITIES[name];
+      const accent = name.slice(1);
+      return Object.hasOwn(ACCENTS, accent) ? (name[0] + ACCENTS[accent]).normalize() : whole;
+    },
+  );
+}
+
+/** A quote gets `>` marks, a numbered list its numbers, and struck-out text `~~`, which no answer has. */
+function textOfHtml(html: string): string {
+  const lines = [""];
+  /** For each open list, the number of its next item. A list with bullets has none. */
+  const lists: (number | undefined)[] = [];
+  /** It waits for the item's first text, which may stand in a paragraph of its own. */
+  let itemNumber = "";
+  let quoteDepth = 0;
+  let isUnseen = false;
+  let keepsBreaks = false;
+  let struckBy: string | undefined;
+  const write = (text: string): void => {
+    const isStart = lines[lines.length - 1] === "";
+    if (isStart && text.trim() === "") return;
+    const mark = isStart && quoteDepth > 0 ? "> " : "";
+    lines[lines.length - 1] += mark + itemNumber + (struckBy ? `~~${text}~~` : text);
+    itemNumber = "";
+  };
+
+  for (const [token, slash, written, attributes] of html.matchAll(HTML_TOKEN)) {
+    const tag = written?.toLowerCase();
+    const opens = slash === "";
+    if (tag === undefined) {
+      if (isUnseen || /^<[!?]/.test(token)) continue;
+      const [first, ...more] = keepsBreaks ? token.split("\n") : [token.replace(/\s+/g, " ")];
+      write(decodeEntities(first));
+      for (const line of more) {
+        lines.push("");
+        write(decodeEntities(line));
+      }
+      continue;
+    }
+    if (UNSEEN.test(tag)) isUnseen = opens && !attributes.endsWith("/");
+    if (LINE_BREAKING.test(tag)) lines.push("");
+    if (tag === "td" || tag === "th") write(" ");
+    if (tag === "pre") keepsBreaks = opens;
+    if (tag === "blockquote") quoteDepth = Math.max(quoteDepth + (opens ? 1 : -1), 0);
+    if (opens && (STRIKING.test(tag) || /line-through/i.test(attributes))) struckBy ??= tag;
+    if (!opens && tag === struckBy) struckBy = undefined;
+    if (/^[ou]l$/.test(tag) && !opens) lists.pop();
+    if (tag === "ul" && opens) lists.push(undefined);
+    if (tag === "ol" && opens) lists.push(numberIn(attributes, "start") ?? 1);
+    if (tag === "li" || tag === "ol") itemNumber = "";
+    const next = lists.at(-1);
+    if (tag === "li" && opens && next !== undefined) {
+      const n = numberIn(attributes, "value") ?? next;
+      lists[lists.length - 1] = n + 1;
+      itemNumber = `${n}. `;
+    }
+  }
+  return lines.join("\n");
+}
+
+function numberIn(attributes: string, name: string): number | undefined {
+  const digits = new RegExp(`\\s${name}=["']?(\\d{1,9})`, "i").exec(attributes)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+// ── lib/saved_mail.ts ────────────────────────────────────────────────────────────────────────────
+// Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on).
+
+/** A mail or one of its parts. Each character of these texts stands for one byte. */
+interface MailPart {
+  headers: [name: string, value: string][];
+  body: string;
+}
+
+/** Real mails nest their parts three or four deep. */
+const DEEPEST_PART = 16;
+
+/** Encoding and markup make a text several times its size. Decoding a larger one only wastes memory. */
+const LARGEST_TEXT_PART_MIB = 8;
+
+/** Thrown with the cause alone. `readSavedMail` adds the file's name. */
+class MailDamage extends Error {}
+
+/**
+ * Whether a file starts with the headers that only a mail's source has. An `.eml` file may have them
+ * anywhere, so that a damaged one is refused. With none at all, it holds text that someone pasted.
+ */
+function isMailSource(bytes: Uint8Array, path: string): boolean {
+  const start = sourceText(bytes.subarray(0, 64 * 1024));
+  const [head] = start.split("\n\n", 1);
+  if (/\.eml$/i.test(path)) return /^(mime-version|content-type|message-id|date):/im.test(start);
+  return /^[\w-]+:/.test(head) && /^(mime-version|content-type|message-id):/im.test(head);
+}
+
+/** Some programs put a byte-order mark first, or the line that opens a mail in an mbox file. */
+function sourceText(bytes: Uint8Array): string {
+  return byteText(bytes).replace(/\r\n?/g, "\n").replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
+}
+
+function readSavedMail(bytes: Uint8Array, path: string): Mail {
+  try {
+    const mail = readPart(sourceText(bytes));
+    const senders = mail.headers.filter(([name]) => name === "from");
+    if (senders.length !== 1) throw new MailDamage("it must have exactly one From header");
+    const headers = ["From", "Date", "Subject"].flatMap((name) => {
+      const value = headerOf(mail, name.toLowerCase());
+      return value ? [`${name}: ${decodeHeader(value)}`] : [];
+    });
+    // A subject such as "Re: Decisions - not final yet" is the owner's own line too.
+    const lines = [...headers.filter(isHedged), ...attachmentNotes(mail, 0), textOfPart(mail, 0)];
+    return {
+      headers: headers.filter((header) => !isHedged(header)),
+      // Only the name may be encoded, so that a name can never turn into an address.
+      from: senders[0][1].replace(/^[^<]*(?=<)/, (name) => decodeHeader(name).replace(/@/g, " ")),
+      sentMs: readSentTime(headerOf(mail, "date")),
+      messageId: headerOf(mail, "message-id") || undefined,
+      lines: tidyLines(lines.join("\n")),
+    };
+  } catch (error) {
+    if (!(error instanceof MailDamage)) throw error;
+    throw new Refusal(`${path} is a damaged mail: ${error.message}`, {
+      hint: "save the mail again, or copy its text into a .txt file",
+    });
+  }
+}
+
+function byteText(bytes: Uint8Array): string {
+  // This encoding gives each byte a character whose low eight bits are that byte.
+  return new TextDecoder("x-user-defined").decode(bytes)
+    .replace(/[\uf780-\uf7ff]/g, (high) => String.fromCharCode(high.charCodeAt(0) & 0xff));
+}
+
+function decodeBytes(text: string, charset: string): string {
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+  } catch {
+    throw new MailDamage(`its text cannot be read in its character set, ${charset}`);
+  }
+}
+
+function readPart(source: string): MailPart {
+  const text = "\n" + source;
+  const headEnd = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
+  const lines = text.slice(0, headEnd).replace(/\n(?=[ \t])/g, "").split("\n").filter(Boolean);
+  const headers = lines.map((line): [string, string] => {
+    const [, name, value] = /^([!-9;-~]+) *:(.*)$/s.exec(line) ?? [];
+    if (!name) throw new MailDamage("a line among its headers is no header");
+    return [name.toLowerCase(), value.trim()];
+  });
+  return { headers, body: text.slice(headEnd + 2) };
+}
+
+function headerOf({ headers }: MailPart, wanted: string): string {
+  return headers.find(([name]) => name === wanted)?.[1] ?? "";
+}
+
+/** The value of `charset` in `text/plain; charset="utf-8"`. */
+function parameterOf(header: string, name: string): string | undefined {
+  const found = new RegExp(`;\\s*${name}\\s*=\\s*(?:"([^"]*)"|([^\\s;]+))`, "i").exec(header);
+  return found?.[1] ?? found?.[2];
+}
+
+function mediaTypeOf(part: MailPart): string {
+  return headerOf(part, "content-type").split(";")[0].trim().toLowerCase() || "text/plain";
+}
+
+/** Headers are only shown, so one that cannot be decoded stays as it was written. */
+function decodeHeader(value: string): string {
+  const word = /=\?([\w-]+)\?([bq])\?([^? ]*)\?=(\s+(?==\?))?/gi;
+  try {
+    return decodeBytes(value, "utf-8").replace(word, (_, charset, form, text) => {
+      const isBase64 = form.toLowerCase() === "b";
+      return decodeBytes(isBase64 ? fromBase64(text) : unquote(text.replace(/_/g, " ")), charset);
+    });
+  } catch {
+    return value;
+  }
+}
+
+function fromBase64(text: string): string {
+  try {
+    return atob(text);
+  } catch {
+    throw new MailDamage("a part that should be base64 is not");
+  }
+}
+
+function unquote(printable: string): string {
+  return printable.replace(/=[ \t]*(\n|$)/g, "")
+    .replace(/=([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
+}
+
+function partsOf(multipart: MailPart, depth: number): MailPart[] {
+  const boundary = parameterOf(headerOf(multipart, "content-type"), "boundary");
+  if (!boundary) throw new MailDamage("it has several parts, but names no boundary between them");
+  if (depth >= DEEPEST_PART) throw new MailDamage(`its parts nest over ${DEEPEST_PART} deep`);
+  const parts: string[][] = [];
+  for (const line of multipart.body.split("\n")) {
+    const mark = line.trimEnd();
+    if (mark === `--${boundary}--`) return parts.map((lines) => readPart(lines.join("\n")));
+    if (mark === `--${boundary}`) parts.push([]);
+    else parts.at(-1)?.push(line);
+  }
+  throw new MailDamage("it is cut off before its last part ends");
+}
+
+function isAttachment(part: MailPart): boolean {
+  return /^attachment/i.test(headerOf(part, "content-disposition")) ||
+    !/^(multipart\/|text\/(plain|html)$)/.test(mediaTypeOf(part));
+}
+
+/** An attachment may hold a condition, so each gets a line of its own for a person to judge. */
+function attachmentNotes(part: MailPart, depth: number): string[] {
+  const type = mediaTypeOf(part);
+  if (type.startsWith("multipart/")) {
+    return partsOf(part, depth).flatMap((inner) => attachmentNotes(inner, depth + 1));
+  }
+  if (!isAttachment(part)) return [];
+  const name = parameterOf(headerOf(part, "content-disposition"), "filename") ??
+    parameterOf(headerOf(part, "content-type"), "name");
+  const described = decodeHeader(name ?? type).replace(/[\s:=]+/g, " ");
+  return [`[The mail has an attachment, ${described}]`];
+}
+
+function textOfPart(part: MailPart, depth: number): string {
+  if (isAttachment(part)) return "";
+  const type = mediaTypeOf(part);
+  if (type.startsWith("multipart/")) {
+    const texts = partsOf(part, depth).map((inner) => textOfPart(inner, depth + 1));
+    if (type !== "multipart/alternative") return texts.join("\n");
+    // The alternatives say the same, the plainest first. But plain text cannot strike a word out.
+    const isStruck = (text: string): boolean => /^[^>\n]*~~/m.test(text);
+    return texts.find(isStruck) ?? texts.find((text) => text.trim() !== "") ?? "";
+  }
+  if (part.body.length > LARGEST_TEXT_PART_MIB * MIB) {
+    throw tooLarge("the encoded text of the mail", LARGEST_TEXT_PART_MIB);
+  }
+  const contentType = headerOf(part, "content-type");
+  const text = decodeBytes(bodyBytes(part), parameterOf(contentType, "charset") ?? "utf-8");
+  if (type === "text/html") return textOfHtml(text);
+  const isFlowed = parameterOf(contentType, "format")?.toLowerCase() === "flowed";
+  const dropsSpace = parameterOf(contentType, "delsp")?.toLowerCase() === "yes";
+  return isFlowed ? unflow(text, dropsSpace) : text;
+}
+
+function bodyBytes(part: MailPart): string {
+  const encoding = headerOf(part, "content-transfer-encoding").toLowerCase();
+  if (encoding === "base64") return fromBase64(part.body);
+  if (encoding === "quoted-printable") return unquote(part.body);
+  if (["", "7bit", "8bit", "binary"].includes(encoding)) return part.body;
+  throw new MailDamage(`its text has an unknown transfer encoding, ${encoding}`);
+}
+
+/** In flowed text (RFC 3676), a line that ends in a space goes on in the next. Quotes stay as they are. */
+function unflow(text: string, dropsSpace: boolean): string {
+  const flowedLine = /^(?!>|-- \r?$)(.*) \r?\n(?![>\r\n])/gm;
+  return text.replace(flowedLine, dropsSpace ? "$1" : "$1 ");
+}
+
+// ── lib/relay.ts ─────────────────────────────────────────────────────────────────────────────────
+// The gate for a mail: what the person who relays it is shown, is asked, and leaves on record.
+
+const REPLY_LIMIT_MIB = 2;
+
+/** A saved mail may carry pictures and attachments beside its text. */
+const SAVED_MAIL_LIMIT_MIB = 25;
+
+interface MailFile extends Mail {
+  path: string;
+  /** What the history keeps: a pasted mail as it is, and of a saved one its headers and text. */
+  text: string;
+  /** The whole file, if it is a saved mail. */
+  source?: Uint8Array<ArrayBuffer>;
+}
+
+function openMail(path: string): MailFile {
+  if (/\.msg$/i.test(path) || isDocumentFile(path)) {
+    const form = isDocumentFile(path) ? "a formatted document" : "in Outlook's own format";
+    throw new Refusal(`${path} is ${form}, which is not read`, {
+      hint: "save the mail as an .eml file, or copy its text into a .txt file",
+    });
+  }
+  const source = readBytes(path, SAVED_MAIL_LIMIT_MIB);
+  if (isMailSource(source, path)) {
+    const mail = readSavedMail(source, path);
+    const text = [...mail.headers, "", ...mail.lines].join("\n");
+    if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);
+    return { ...mail, path, text, source };
+  }
+  if (source.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(path, REPLY_LIMIT_MIB);
+  const text = decodeText(source, path);
+  if (/^content-transfer-encoding: *(base64|quoted-printable)/im.test(text)) {
+    throw new Refusal(`${path} is only a piece of a mail's raw source`, {
+      hint: "save the whole mail as an .eml file, or copy the text that you see into a .txt file",
+    });
+  }
+  return { ...readPastedMail(text), path, text };
+}
+
+/** Accounts for every line of the mail, with the lines that hedge first. */
+function mailInWords(mail: Mail, reading: MailReading): string[] {
+  const group = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `  | ${line}`), ""] : [];
+  const openings = reading.quotes.map(({ opening, below }) =>
+    `${opening}  [and ${counted(below.length, "line")} below]`
+  );
+  return [
+    ...group("LOOK AT THESE FIRST. They may limit an answer:", reading.others.filter(isHedged)),
+    ...group("The mail's headers:", mail.headers),
+    ...group("Read as answers:", reading.answers),
+    ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
+    ...group("Quoted history, which is not read, starts at:", openings),
+    ...group("These lines of the quoted history look like answers:", reading.inQuote),
+    ...group("The owner may have typed these there, so judge them too:", [
+      ...reading.doubtsInQuote,
+    ]),
+  ].map(oneLine);
+}
+
+/** The provider's own words, quoted back, must never become the owner's answer. */
+function askIfTypedIntoQuote(owner: Sender, answers: string): Promise<boolean> {
+  tell(`Inside the quoted history stands: ${answers}`);
+  return askYesOrNo(`Did ${owner.name} type that into the quote, as an answer in this mail?`);
+}
+
+/**
+ * Asks whether the lines that were not read change an answer, and gives what to leave undecided.
+ * `what` says what may be typed, and `read` gives undefined for anything else.
+ */
+async function askWhatToLeave<T>(
+  what: string,
+  read: (typed: string) => T[] | undefined,
+): Promise<T[]> {
+  while (true) {
+    const typed = await ask(
+      `Do the lines that were not read change any answer? Type no, or ${what} to leave undecided:`,
+    );
+    const left = isNo(typed) ? [] : read(typed);
+    if (left) return left;
+    tell("That was not understood. If those lines change nothing, type no.");
+  }
+}
+
+/** Takes the relayer's name and word. `recording` ends the question, as in "record these answers". */
+async function vouchForMail(
+  mail: MailFile,
+  owner: Sender,
+  recording: string,
+): Promise<RelayedMail> {
+  const relayed_by = await ask("You vouch for this mail. Type your own full name:");
+  const isName = !isBlank(relayed_by) && !isYes(relayed_by) && /\p{L}/u.test(relayed_by);
+  if (!isName) throw notConfirmed("no name was given");
+  await requireYes(
+    `Do you affirm that ${owner.name}, and nobody else, wrote it, and ${recording}?`,
+  );
+  return {
+    relayed_by,
+    text: mail.text,
+    sent: mail.sentMs === undefined ? undefined : new Date(mail.sentMs).toISOString(),
+    message_id: mail.messageId,
+    file: mail.source && `mails/${await sha256(mail.source)}.eml`,
+  };
+}
+
+/** A saved mail is kept byte for byte, since its mail server's signature may be evidence one day. */
+function keepMail(out: string, mail?: MailFile, relayed?: RelayedMail): string[] {
+  if (!mail?.source || !relayed?.file) return [];
+  const path = join(out, relayed.file);
+  makeFolder(dirname(path));
+  return writeFiles([[path, mail.source]]);
 }
 
 // ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
@@ -15214,523 +15811,6 @@ function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown 
 function checkerPlace(): string {
   const path = kitPath("verify.html");
   return statOf(path) ? path : "verify.html, at the top of the kit";
-}
-
-// ── lib/gate.ts ──────────────────────────────────────────────────────────────────────────────────
-// The gate: only a person at a terminal may record someone's word.
-
-/** Set by coding agents in the shells that they start. */
-const AGENT_VARIABLES = `CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_CHILD_SESSION CODEX_SANDBOX
-  CODEX_SANDBOX_NETWORK_DISABLED CODEX_MANAGED_BY_NPM CODEX_THREAD_ID CODEX_CI HERMES_AGENT
-  HERMES_SESSION_ID GROK_BOT CURSOR_AGENT AI_AGENT GEMINI_CLI COPILOT_CLI COPILOT_AGENT OPENCODE
-  AMP_CURRENT_THREAD_ID CLINE_ACTIVE GOOSE_TERMINAL ANTIGRAVITY_AGENT AUGMENT_AGENT QWEN_CODE
-  PI_CODING_AGENT CRUSH`.split(/\s+/);
-
-/** Lets only a person at a terminal go on. It prevents accidents and does not prove who that is. */
-function requirePerson(): void {
-  const refuse = (cause: string, hint: string): never => {
-    throw new Refusal(`only a person can record this, and ${cause}`, { hint, exitCode: EXIT.gate });
-  };
-  const plainTerminal =
-    "a person runs this command in a plain terminal, outside any agent or editor";
-  if (!Deno.stdin.isTerminal()) refuse("the input is not a terminal", plainTerminal);
-  for (const variable of AGENT_VARIABLES) {
-    if (Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
-      refuse("the environment cannot be read to rule out an agent", "run it again with -E");
-    }
-    if (Deno.env.get(variable)) refuse(`${variable} is set, which marks an agent`, plainTerminal);
-  }
-}
-
-function notConfirmed(cause: string): Refusal {
-  return new Refusal(`${cause}, so nothing was recorded`, {
-    hint: "run the command again when you are ready",
-    exitCode: EXIT.unconfirmed,
-  });
-}
-
-/** One typed line, or undefined after Ctrl-C or Ctrl-D. */
-async function askLine(question: string): Promise<string | undefined> {
-  if (IS_WINDOWS) return await askAtWindowsConsole(question);
-  const interrupted = Promise.withResolvers<null>();
-  const interrupt = (): void => interrupted.resolve(null);
-  Deno.addSignalListener("SIGINT", interrupt);
-  try {
-    emit(Deno.stderr, `${oneLine(question)} `);
-    const decoder = new TextDecoder();
-    const buffer = new Uint8Array(4096);
-    let line = "";
-    while (!line.includes("\n")) {
-      const size = await Promise.race([Deno.stdin.read(buffer), interrupted.promise]);
-      if (size === null) {
-        tell("");
-        return undefined;
-      }
-      line += decoder.decode(buffer.subarray(0, size), { stream: true });
-    }
-    return oneLine(line).trim();
-  } finally {
-    Deno.removeSignalListener("SIGINT", interrupt);
-  }
-}
-
-/**
- * On Windows, `Deno.stdin` gives text in the console's code page, which garbles a name such as Zoë.
- * `readline` gets it whole, and closes at Ctrl-C and Ctrl-D.
- */
-async function askAtWindowsConsole(question: string): Promise<string | undefined> {
-  const { createInterface } = await import("node:readline");
-  const { stdin, stderr } = await import("node:process");
-  stdin.ref();
-  const keyboard = createInterface({ input: stdin, output: stderr, terminal: true });
-  const line = await new Promise<string | undefined>((resolve) => {
-    keyboard.once("close", () => resolve(undefined));
-    keyboard.question(`${oneLine(question)} `, resolve);
-  });
-  keyboard.close();
-  // Deno 2.7 goes on reading after the close, and would not exit until another key was pressed.
-  stdin.unref();
-  if (line !== undefined) return oneLine(line).trim();
-  tell("");
-  return undefined;
-}
-
-async function ask(question: string): Promise<string> {
-  const answer = await askLine(question);
-  if (answer === undefined) throw notConfirmed("you stopped");
-  return answer;
-}
-
-function isYes(answer: string): boolean {
-  return /^y(es)?$/i.test(answer);
-}
-
-function isNo(answer: string): boolean {
-  return /^no?$/i.test(answer);
-}
-
-/** For a question on which the command goes on either way, so that a slip must count as neither. */
-async function askYesOrNo(question: string): Promise<boolean> {
-  while (true) {
-    const answer = await ask(`${question} (yes/no)`);
-    if (isYes(answer) || isNo(answer)) return isYes(answer);
-  }
-}
-
-async function requireYes(question: string): Promise<void> {
-  if (!isYes(await ask(`${question} (yes/no)`))) throw notConfirmed("the answer was not yes");
-}
-
-async function requireOwnerName(owner: string): Promise<void> {
-  const typed = await ask("Client owner, type your full name:");
-  if (foldName(typed) !== foldName(owner)) throw notConfirmed(`only ${owner} can decide this`);
-}
-
-// ── lib/html_text.ts ─────────────────────────────────────────────────────────────────────────────
-// Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be.
-
-const HTML_TOKEN = /<!--.*?(?:-->|$)|<[!?][^>]*>?|<(\/?)([a-z][\w:-]*)([^>]*)>?|[^<]+|</gis;
-const LINE_BREAKING = /^(br|p|div|li|tr|h[1-6]|hr|pre|table|[ou]l|blockquote)$/;
-const UNSEEN = /^(style|script|title|xml)$/;
-const STRIKING = /^(s|del|strike)$/;
-
-/** The named characters that mail programs write. Any other name stays as it was written. */
-const ENTITIES: Record<string, string> = {
-  amp: "&",
-  lt: "<",
-  gt: ">",
-  quot: '"',
-  apos: "'",
-  nbsp: " ",
-  ndash: "\u2013",
-  mdash: "\u2014",
-  lsquo: "\u2018",
-  rsquo: "\u2019",
-  ldquo: "\u201c",
-  rdquo: "\u201d",
-  hellip: "\u2026",
-  pound: "\u00a3",
-  euro: "\u20ac",
-};
-
-/** The accents in names such as `&eacute;`. */
-const ACCENTS: Record<string, string> = {
-  grave: "\u0300",
-  acute: "\u0301",
-  circ: "\u0302",
-  tilde: "\u0303",
-  uml: "\u0308",
-  ring: "\u030a",
-  cedil: "\u0327",
-};
-
-function decodeEntities(text: string): string {
-  return text.replace(
-    /&(?:#(\d{1,7})|#x([0-9a-f]{1,6})|([a-z]{2,8}));/gi,
-    (whole, ten, hex, name) => {
-      if (!name) return String.fromCodePoint(Math.min(Number(ten ?? `0x${hex}`), 0x10ffff));
-      if (Object.hasOwn(ENTITIES, name)) return ENTITIES[name];
-      const accent = name.slice(1);
-      return Object.hasOwn(ACCENTS, accent) ? (name[0] + ACCENTS[accent]).normalize() : whole;
-    },
-  );
-}
-
-/** A quote gets `>` marks, a numbered list its numbers, and struck-out text `~~`, which no answer has. */
-function textOfHtml(html: string): string {
-  const lines = [""];
-  /** For each open list, the number of its next item. A list with bullets has none. */
-  const lists: (number | undefined)[] = [];
-  /** It waits for the item's first text, which may stand in a paragraph of its own. */
-  let itemNumber = "";
-  let quoteDepth = 0;
-  let isUnseen = false;
-  let keepsBreaks = false;
-  let struckBy: string | undefined;
-  const write = (text: string): void => {
-    const isStart = lines[lines.length - 1] === "";
-    if (isStart && text.trim() === "") return;
-    const mark = isStart && quoteDepth > 0 ? "> " : "";
-    lines[lines.length - 1] += mark + itemNumber + (struckBy ? `~~${text}~~` : text);
-    itemNumber = "";
-  };
-
-  for (const [token, slash, written, attributes] of html.matchAll(HTML_TOKEN)) {
-    const tag = written?.toLowerCase();
-    const opens = slash === "";
-    if (tag === undefined) {
-      if (isUnseen || /^<[!?]/.test(token)) continue;
-      const [first, ...more] = keepsBreaks ? token.split("\n") : [token.replace(/\s+/g, " ")];
-      write(decodeEntities(first));
-      for (const line of more) {
-        lines.push("");
-        write(decodeEntities(line));
-      }
-      continue;
-    }
-    if (UNSEEN.test(tag)) isUnseen = opens && !attributes.endsWith("/");
-    if (LINE_BREAKING.test(tag)) lines.push("");
-    if (tag === "td" || tag === "th") write(" ");
-    if (tag === "pre") keepsBreaks = opens;
-    if (tag === "blockquote") quoteDepth = Math.max(quoteDepth + (opens ? 1 : -1), 0);
-    if (opens && (STRIKING.test(tag) || /line-through/i.test(attributes))) struckBy ??= tag;
-    if (!opens && tag === struckBy) struckBy = undefined;
-    if (/^[ou]l$/.test(tag) && !opens) lists.pop();
-    if (tag === "ul" && opens) lists.push(undefined);
-    if (tag === "ol" && opens) lists.push(numberIn(attributes, "start") ?? 1);
-    if (tag === "li" || tag === "ol") itemNumber = "";
-    const next = lists.at(-1);
-    if (tag === "li" && opens && next !== undefined) {
-      const n = numberIn(attributes, "value") ?? next;
-      lists[lists.length - 1] = n + 1;
-      itemNumber = `${n}. `;
-    }
-  }
-  return lines.join("\n");
-}
-
-function numberIn(attributes: string, name: string): number | undefined {
-  const digits = new RegExp(`\\s${name}=["']?(\\d{1,9})`, "i").exec(attributes)?.[1];
-  return digits === undefined ? undefined : Number(digits);
-}
-
-// ── lib/saved_mail.ts ────────────────────────────────────────────────────────────────────────────
-// Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on).
-
-/** A mail or one of its parts. Each character of these texts stands for one byte. */
-interface MailPart {
-  headers: [name: string, value: string][];
-  body: string;
-}
-
-/** Real mails nest their parts three or four deep. */
-const DEEPEST_PART = 16;
-
-/** Encoding and markup make a text several times its size. Decoding a larger one only wastes memory. */
-const LARGEST_TEXT_PART_MIB = 8;
-
-/** Thrown with the cause alone. `readSavedMail` adds the file's name. */
-class MailDamage extends Error {}
-
-/** Whether a file starts with the headers that only a mail's source has. */
-function isMailSource(bytes: Uint8Array): boolean {
-  const [head] = byteText(bytes.subarray(0, 64 * 1024)).split(/\r?\n\r?\n/);
-  return /^(\xef\xbb\xbf)?(From |[\w-]+:)/.test(head) &&
-    /^(mime-version|content-type|message-id):/im.test(head);
-}
-
-function readSavedMail(bytes: Uint8Array, path: string): Mail {
-  try {
-    // Some programs put a byte-order mark first, or the line that opens a mail in an mbox file.
-    const mail = readPart(byteText(bytes).replace(/^(\xef\xbb\xbf)?(From [^\n]*\n)?/, ""));
-    const senders = mail.headers.filter(([name]) => name === "from");
-    if (senders.length !== 1) throw new MailDamage("it must have exactly one From header");
-    const headers = ["From", "Date", "Subject"].flatMap((name) => {
-      const value = headerOf(mail, name.toLowerCase());
-      return value ? [`${name}: ${decodeHeader(value)}`] : [];
-    });
-    // A subject such as "Re: Decisions - not final yet" is the owner's own line too.
-    const lines = [...headers.filter(isHedged), ...attachmentNotes(mail, 0), textOfPart(mail, 0)];
-    return {
-      headers: headers.filter((header) => !isHedged(header)),
-      // Only the name may be encoded, so that a name can never turn into an address.
-      from: senders[0][1].replace(/^[^<]*(?=<)/, (name) => decodeHeader(name).replace(/@/g, " ")),
-      sentMs: readSentTime(headerOf(mail, "date")),
-      messageId: headerOf(mail, "message-id") || undefined,
-      lines: tidyLines(lines.join("\n")),
-    };
-  } catch (error) {
-    if (!(error instanceof MailDamage)) throw error;
-    throw new Refusal(`${path} is a damaged mail: ${error.message}`, {
-      hint: "save the mail again, or copy its text into a .txt file",
-    });
-  }
-}
-
-function byteText(bytes: Uint8Array): string {
-  // This encoding gives each byte a character whose low eight bits are that byte.
-  return new TextDecoder("x-user-defined").decode(bytes)
-    .replace(/[\uf780-\uf7ff]/g, (high) => String.fromCharCode(high.charCodeAt(0) & 0xff));
-}
-
-function decodeBytes(text: string, charset: string): string {
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-  try {
-    return new TextDecoder(charset, { fatal: true }).decode(bytes);
-  } catch {
-    throw new MailDamage(`its text cannot be read in its character set, ${charset}`);
-  }
-}
-
-function readPart(source: string): MailPart {
-  const text = "\n" + source.replaceAll("\r\n", "\n");
-  const headEnd = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
-  const lines = text.slice(0, headEnd).replace(/\n(?=[ \t])/g, "").split("\n").filter(Boolean);
-  const headers = lines.map((line): [string, string] => {
-    const [, name, value] = /^([!-9;-~]+) *:(.*)$/s.exec(line) ?? [];
-    if (!name) throw new MailDamage("a line among its headers is no header");
-    return [name.toLowerCase(), value.trim()];
-  });
-  return { headers, body: text.slice(headEnd + 2) };
-}
-
-function headerOf({ headers }: MailPart, wanted: string): string {
-  return headers.find(([name]) => name === wanted)?.[1] ?? "";
-}
-
-/** The value of `charset` in `text/plain; charset="utf-8"`. */
-function parameterOf(header: string, name: string): string | undefined {
-  const found = new RegExp(`;\\s*${name}\\s*=\\s*(?:"([^"]*)"|([^\\s;]+))`, "i").exec(header);
-  return found?.[1] ?? found?.[2];
-}
-
-function mediaTypeOf(part: MailPart): string {
-  return headerOf(part, "content-type").split(";")[0].trim().toLowerCase() || "text/plain";
-}
-
-/** Headers are only shown, so one that cannot be decoded stays as it was written. */
-function decodeHeader(value: string): string {
-  const word = /=\?([\w-]+)\?([bq])\?([^? ]*)\?=(\s+(?==\?))?/gi;
-  try {
-    return decodeBytes(value, "utf-8").replace(word, (_, charset, form, text) => {
-      const isBase64 = form.toLowerCase() === "b";
-      return decodeBytes(isBase64 ? fromBase64(text) : unquote(text.replace(/_/g, " ")), charset);
-    });
-  } catch {
-    return value;
-  }
-}
-
-function fromBase64(text: string): string {
-  try {
-    return atob(text);
-  } catch {
-    throw new MailDamage("a part that should be base64 is not");
-  }
-}
-
-function unquote(printable: string): string {
-  return printable.replace(/=[ \t]*(\n|$)/g, "")
-    .replace(/=([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
-}
-
-function partsOf(multipart: MailPart, depth: number): MailPart[] {
-  const boundary = parameterOf(headerOf(multipart, "content-type"), "boundary");
-  if (!boundary) throw new MailDamage("it has several parts, but names no boundary between them");
-  if (depth >= DEEPEST_PART) throw new MailDamage(`its parts nest over ${DEEPEST_PART} deep`);
-  const parts: string[][] = [];
-  for (const line of multipart.body.split("\n")) {
-    const mark = line.trimEnd();
-    if (mark === `--${boundary}--`) return parts.map((lines) => readPart(lines.join("\n")));
-    if (mark === `--${boundary}`) parts.push([]);
-    else parts.at(-1)?.push(line);
-  }
-  throw new MailDamage("it is cut off before its last part ends");
-}
-
-function isAttachment(part: MailPart): boolean {
-  return /^attachment/i.test(headerOf(part, "content-disposition")) ||
-    !/^(multipart\/|text\/(plain|html)$)/.test(mediaTypeOf(part));
-}
-
-/** An attachment may hold a condition, so each gets a line of its own for a person to judge. */
-function attachmentNotes(part: MailPart, depth: number): string[] {
-  const type = mediaTypeOf(part);
-  if (type.startsWith("multipart/")) {
-    return partsOf(part, depth).flatMap((inner) => attachmentNotes(inner, depth + 1));
-  }
-  if (!isAttachment(part)) return [];
-  const name = parameterOf(headerOf(part, "content-disposition"), "filename") ??
-    parameterOf(headerOf(part, "content-type"), "name");
-  const described = decodeHeader(name ?? type).replace(/[\s:=]+/g, " ");
-  return [`[The mail has an attachment, ${described}]`];
-}
-
-function textOfPart(part: MailPart, depth: number): string {
-  if (isAttachment(part)) return "";
-  const type = mediaTypeOf(part);
-  if (type.startsWith("multipart/")) {
-    const texts = partsOf(part, depth).map((inner) => textOfPart(inner, depth + 1));
-    if (type !== "multipart/alternative") return texts.join("\n");
-    // The alternatives say the same, the plainest first. But plain text cannot strike a word out.
-    const isStruck = (text: string): boolean => /^[^>\n]*~~/m.test(text);
-    return texts.find(isStruck) ?? texts.find((text) => text.trim() !== "") ?? "";
-  }
-  if (part.body.length > LARGEST_TEXT_PART_MIB * MIB) {
-    throw tooLarge("the encoded text of the mail", LARGEST_TEXT_PART_MIB);
-  }
-  const contentType = headerOf(part, "content-type");
-  const text = decodeBytes(bodyBytes(part), parameterOf(contentType, "charset") ?? "utf-8");
-  if (type === "text/html") return textOfHtml(text);
-  const isFlowed = parameterOf(contentType, "format")?.toLowerCase() === "flowed";
-  const dropsSpace = parameterOf(contentType, "delsp")?.toLowerCase() === "yes";
-  return isFlowed ? unflow(text, dropsSpace) : text;
-}
-
-function bodyBytes(part: MailPart): string {
-  const encoding = headerOf(part, "content-transfer-encoding").toLowerCase();
-  if (encoding === "base64") return fromBase64(part.body);
-  if (encoding === "quoted-printable") return unquote(part.body);
-  if (["", "7bit", "8bit", "binary"].includes(encoding)) return part.body;
-  throw new MailDamage(`its text has an unknown transfer encoding, ${encoding}`);
-}
-
-/** In flowed text (RFC 3676), a line that ends in a space goes on in the next. Quotes stay as they are. */
-function unflow(text: string, dropsSpace: boolean): string {
-  const flowedLine = /^(?!>|-- \r?$)(.*) \r?\n(?![>\r\n])/gm;
-  return text.replace(flowedLine, dropsSpace ? "$1" : "$1 ");
-}
-
-// ── lib/relay.ts ─────────────────────────────────────────────────────────────────────────────────
-// The gate for a mail: what the person who relays it is shown, is asked, and leaves on record.
-
-const REPLY_LIMIT_MIB = 2;
-
-/** A saved mail may carry pictures and attachments beside its text. */
-const SAVED_MAIL_LIMIT_MIB = 25;
-
-interface MailFile extends Mail {
-  path: string;
-  /** What the history keeps: a pasted mail as it is, and of a saved one its headers and text. */
-  text: string;
-  /** The whole file, if it is a saved mail. */
-  source?: Uint8Array<ArrayBuffer>;
-}
-
-function openMail(path: string): MailFile {
-  if (/\.msg$/i.test(path)) {
-    throw new Refusal(`${path} is in Outlook's own format, which is not read`, {
-      hint: "save the mail as an .eml file, or copy its text into a .txt file",
-    });
-  }
-  const source = readBytes(path, SAVED_MAIL_LIMIT_MIB);
-  if (/\.eml$/i.test(path) || isMailSource(source)) {
-    const mail = readSavedMail(source, path);
-    const text = [...mail.headers, "", ...mail.lines].join("\n");
-    if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);
-    return { ...mail, path, text, source };
-  }
-  if (source.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(path, REPLY_LIMIT_MIB);
-  const text = decodeText(source, path);
-  if (/^content-transfer-encoding: *(base64|quoted-printable)/im.test(text)) {
-    throw new Refusal(`${path} is only a piece of a mail's raw source`, {
-      hint: "save the whole mail as an .eml file, or copy the text that you see into a .txt file",
-    });
-  }
-  return { ...readPastedMail(text), path, text };
-}
-
-/** Accounts for every line of the mail, with the lines that hedge first. */
-function mailInWords(mail: Mail, reading: MailReading): string[] {
-  const group = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [title, ...lines.map((line) => `  | ${line}`), ""] : [];
-  const openings = reading.quotes.map(({ opening, below }) =>
-    `${opening}  [and ${counted(below.length, "line")} below]`
-  );
-  return [
-    ...group("LOOK AT THESE FIRST. They may limit an answer:", reading.others.filter(isHedged)),
-    ...group("The mail's headers:", mail.headers),
-    ...group("Read as answers:", reading.answers),
-    ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
-    ...group("Quoted history, which is not read, starts at:", openings),
-    ...group("These lines of the quoted history look like answers:", reading.inQuote),
-    ...group("The owner may have typed these there, so judge them too:", [
-      ...reading.doubtsInQuote,
-    ]),
-  ].map(oneLine);
-}
-
-/** The provider's own words, quoted back, must never become the owner's answer. */
-function askIfTypedIntoQuote(owner: Sender, answers: string): Promise<boolean> {
-  tell(`Inside the quoted history stands: ${answers}`);
-  return askYesOrNo(`Did ${owner.name} type that into the quote, as an answer in this mail?`);
-}
-
-/**
- * Asks whether the lines that were not read change an answer, and gives what to leave undecided.
- * `what` says what may be typed, and `read` gives undefined for anything else.
- */
-async function askWhatToLeave<T>(
-  what: string,
-  read: (typed: string) => T[] | undefined,
-): Promise<T[]> {
-  while (true) {
-    const typed = await ask(
-      `Do the lines that were not read change any answer? Type no, or ${what} to leave undecided:`,
-    );
-    const left = isNo(typed) ? [] : read(typed);
-    if (left) return left;
-    tell("That was not understood. If those lines change nothing, type no.");
-  }
-}
-
-/** Takes the relayer's name and word. `recording` ends the question, as in "record these answers". */
-async function vouchForMail(
-  mail: MailFile,
-  owner: Sender,
-  recording: string,
-): Promise<RelayedMail> {
-  const relayed_by = await ask("You vouch for this mail. Type your own full name:");
-  const isName = !isBlank(relayed_by) && !isYes(relayed_by) && /\p{L}/u.test(relayed_by);
-  if (!isName) throw notConfirmed("no name was given");
-  await requireYes(
-    `Do you affirm that ${owner.name}, and nobody else, wrote it, and ${recording}?`,
-  );
-  return {
-    relayed_by,
-    text: mail.text,
-    sent: mail.sentMs === undefined ? undefined : new Date(mail.sentMs).toISOString(),
-    message_id: mail.messageId,
-    file: mail.source && `mails/${await sha256(mail.source)}.eml`,
-  };
-}
-
-/** A saved mail is kept byte for byte, since its mail server's signature may be evidence one day. */
-function keepMail(out: string, mail?: MailFile, relayed?: RelayedMail): string[] {
-  if (!mail?.source || !relayed?.file) return [];
-  const path = join(out, relayed.file);
-  makeFolder(dirname(path));
-  return writeFiles([[path, mail.source]]);
 }
 
 // ── main.ts ──────────────────────────────────────────────────────────────────────────────────────

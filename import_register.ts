@@ -5401,7 +5401,8 @@ function placeOf(row: Row, field: string, { csv, columns }: Layout): string {
 }
 
 function saysNothing(text: string): boolean {
-  return isBlank(text) || SAYS_NO.test(text) || SAYS_UNSURE.test(text);
+  const plain = withPlainSpaces(text);
+  return isBlank(plain) || SAYS_NO.test(plain) || SAYS_UNSURE.test(plain);
 }
 
 const BETWEEN_NEEDS = /([;,\n|])/;
@@ -5431,6 +5432,9 @@ const CELL_READERS: Record<CellKind, (cell: Cell) => unknown> = {
   notes: readNotes,
 };
 
+/** These cells hold the user's own sentences. In the others, an odd space must not change the meaning. */
+const KEPT_AS_TYPED = new Set<CellKind>(["words", "export", "offSwitch", "notes"]);
+
 /** An unreadable cell of these fields is stored as "unknown". Left out, it would hide a gap. */
 const GAP_WHEN_UNKNOWN = /^(?:account_owner|sign_in\.|billing\.(?:payer|monthly)|runs_as)/;
 
@@ -5444,7 +5448,7 @@ function readCell(row: Row, column: SheetColumn, sheet: Sheet): Reading {
   const warnings: string[] = [];
   let dependsOnRow = false;
   const cell: Cell = {
-    text,
+    text: KEPT_AS_TYPED.has(holds) ? text : withPlainLines(text),
     sheet,
     heading: sheet.columns.get(field)?.heading ?? "",
     beside: (other) => {
@@ -5491,7 +5495,7 @@ function readYesOrNo({ text }: Cell): boolean | Unreadable | undefined {
 }
 
 function readName({ text }: Cell): string {
-  return text.replace(/\s{2,}|[^\S ]/g, " ");
+  return withPlainSpaces(text);
 }
 
 /** `scan` checks an account most strictly, so a word that might mean an account is read as one. */
@@ -5666,7 +5670,7 @@ function findDateClues(rows: Row[], readers: SheetColumn[], layout: Layout): Dat
 function readDate({ text, sheet }: Cell): Day | Unreadable | undefined {
   if (saysNothing(text)) return undefined;
   const days = bothDays(text);
-  return days[sheet.dateOrder] ?? days.dmy ?? days.mdy ??
+  return days[sheet.dateOrder] ?? days.dmy ?? days.mdy ?? unformattedDateFault(text) ??
     new Unreadable("is not a day in the calendar; write it like 2026-08-25");
 }
 
@@ -6789,11 +6793,21 @@ const INVISIBLE =
 /** What people put around a placeholder, as in "[n/a]" or "TBD?". */
 const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
+/** One plain space between words. Pasted text has no-break spaces, double ones and line breaks. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
+}
+
+/** The same within each line, and with one kind of line break. */
+function withPlainLines(text: string): string {
+  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+}
+
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
   // Shortcut: text that starts like this cannot be a placeholder.
   if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
-  const visible = text.replace(INVISIBLE, "");
+  const visible = withPlainSpaces(text).replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
   while (from < to && DRESSING.test(visible[from])) from++;
@@ -6812,7 +6826,7 @@ const SAYS_UNSURE = new RegExp(
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
-    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(withPlainSpaces(written).trim());
 }
 
 // ── lib/names.ts ─────────────────────────────────────────────────────────────────────────────────
@@ -7357,6 +7371,13 @@ function dayInWords(day: Day): string {
   return `${Number(day.slice(8, 10))} ${month} ${day.slice(0, 4)}`;
 }
 
+/** A spreadsheet's date that has lost its format shows as a count of days, such as 46063. */
+function unformattedDateFault(text: string): Unreadable | undefined {
+  return /^[3-6]\d{4}([.,]\d+)?$/.test(text)
+    ? new Unreadable("is a spreadsheet's number for a date; format the column as dates")
+    : undefined;
+}
+
 // ── lib/json.ts ──────────────────────────────────────────────────────────────────────────────────
 // Reads JSON strictly, and names the line of a fault.
 
@@ -7449,6 +7470,9 @@ const JSON_SLIPS: [RegExp, string][] = [
   [/^,\s*[\]}]/, "a comma with nothing after it"],
   [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
   [/^(\/[/*]|#)/, "JSON has no comments"],
+  [/^```/, "this line is a code fence; delete it, and the one at the end"],
+  [/^[^\S \t\r\n]/, "a no-break space, or another that JSON does not allow; type plain spaces"],
+  [/^\\rtf/, "this is rich text; save it as plain text"],
   [/^\0/, "this is not plain text; save it as UTF-8"],
 ];
 
@@ -7456,13 +7480,13 @@ const JSON_SLIPS: [RegExp, string][] = [
 function explainJsonFault(text: string, message: string): { at: number; cause: string } {
   if (text.trim() === "") return { at: 0, cause: "the file is empty" };
   const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
+    /[ \t\r\n]+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
   let stray = 0;
   while (token.test(text)) stray = token.lastIndex;
   const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   const at = Math.min(stray, Number(position ?? stray));
   const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
+  const cause = !slip && at >= text.trimEnd().length
     ? "a value or a closing bracket is missing"
     : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
   return { at, cause };
@@ -7492,6 +7516,11 @@ function decodeText(bytes: Uint8Array, path: string): string {
   } catch {
     throw new Refusal(`${path} is not UTF-8 text`, { hint: "save it as UTF-8 and try again" });
   }
+}
+
+/** Whether a file's name is that of a PDF or of a word processor's document, and not of plain text. */
+function isDocumentFile(path: string): boolean {
+  return /\.(pdf|docx?|odt|pages|rtf)$/i.test(path);
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */

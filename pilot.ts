@@ -4439,7 +4439,7 @@ function readWholeTime(text: string, order: DateOrder): CellTime | Unreadable {
     return { shown, hasTime: true, offset: 0 };
   }
   const moment = readMoment(text, order);
-  if (moment instanceof Unreadable) return moment;
+  if (moment instanceof Unreadable) return unformattedDateFault(text) ?? moment;
   const { day, secondOfDay, offsetMinutes } = moment;
   return {
     shown: dayNumberOf(day) * DAY_MS + (secondOfDay ?? 0) * 1000,
@@ -8095,6 +8095,13 @@ function dayInWords(day: Day): string {
   return `${Number(day.slice(8, 10))} ${month} ${day.slice(0, 4)}`;
 }
 
+/** A spreadsheet's date that has lost its format shows as a count of days, such as 46063. */
+function unformattedDateFault(text: string): Unreadable | undefined {
+  return /^[3-6]\d{4}([.,]\d+)?$/.test(text)
+    ? new Unreadable("is a spreadsheet's number for a date; format the column as dates")
+    : undefined;
+}
+
 // ── lib/blanks.ts ────────────────────────────────────────────────────────────────────────────────
 // Tells text that says something from placeholders, and from words that say "I do not know".
 
@@ -8111,11 +8118,21 @@ const INVISIBLE =
 /** What people put around a placeholder, as in "[n/a]" or "TBD?". */
 const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
+/** One plain space between words. Pasted text has no-break spaces, double ones and line breaks. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
+}
+
+/** The same within each line, and with one kind of line break. */
+function withPlainLines(text: string): string {
+  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+}
+
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
   // Shortcut: text that starts like this cannot be a placeholder.
   if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
-  const visible = text.replace(INVISIBLE, "");
+  const visible = withPlainSpaces(text).replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
   while (from < to && DRESSING.test(visible[from])) from++;
@@ -8134,7 +8151,7 @@ const SAYS_UNSURE = new RegExp(
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
-    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(withPlainSpaces(written).trim());
 }
 
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────
@@ -8269,6 +8286,9 @@ const JSON_SLIPS: [RegExp, string][] = [
   [/^,\s*[\]}]/, "a comma with nothing after it"],
   [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
   [/^(\/[/*]|#)/, "JSON has no comments"],
+  [/^```/, "this line is a code fence; delete it, and the one at the end"],
+  [/^[^\S \t\r\n]/, "a no-break space, or another that JSON does not allow; type plain spaces"],
+  [/^\\rtf/, "this is rich text; save it as plain text"],
   [/^\0/, "this is not plain text; save it as UTF-8"],
 ];
 
@@ -8276,13 +8296,13 @@ const JSON_SLIPS: [RegExp, string][] = [
 function explainJsonFault(text: string, message: string): { at: number; cause: string } {
   if (text.trim() === "") return { at: 0, cause: "the file is empty" };
   const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
+    /[ \t\r\n]+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
   let stray = 0;
   while (token.test(text)) stray = token.lastIndex;
   const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   const at = Math.min(stray, Number(position ?? stray));
   const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
+  const cause = !slip && at >= text.trimEnd().length
     ? "a value or a closing bracket is missing"
     : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
   return { at, cause };
@@ -9731,6 +9751,11 @@ function decodeText(bytes: Uint8Array, path: string): string {
   } catch {
     throw new Refusal(`${path} is not UTF-8 text`, { hint: "save it as UTF-8 and try again" });
   }
+}
+
+/** Whether a file's name is that of a PDF or of a word processor's document, and not of plain text. */
+function isDocumentFile(path: string): boolean {
+  return /\.(pdf|docx?|odt|pages|rtf)$/i.test(path);
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */
@@ -12028,17 +12053,25 @@ const LARGEST_TEXT_PART_MIB = 8;
 /** Thrown with the cause alone. `readSavedMail` adds the file's name. */
 class MailDamage extends Error {}
 
-/** Whether a file starts with the headers that only a mail's source has. */
-function isMailSource(bytes: Uint8Array): boolean {
-  const [head] = byteText(bytes.subarray(0, 64 * 1024)).split(/\r?\n\r?\n/);
-  return /^(\xef\xbb\xbf)?(From |[\w-]+:)/.test(head) &&
-    /^(mime-version|content-type|message-id):/im.test(head);
+/**
+ * Whether a file starts with the headers that only a mail's source has. An `.eml` file may have them
+ * anywhere, so that a damaged one is refused. With none at all, it holds text that someone pasted.
+ */
+function isMailSource(bytes: Uint8Array, path: string): boolean {
+  const start = sourceText(bytes.subarray(0, 64 * 1024));
+  const [head] = start.split("\n\n", 1);
+  if (/\.eml$/i.test(path)) return /^(mime-version|content-type|message-id|date):/im.test(start);
+  return /^[\w-]+:/.test(head) && /^(mime-version|content-type|message-id):/im.test(head);
+}
+
+/** Some programs put a byte-order mark first, or the line that opens a mail in an mbox file. */
+function sourceText(bytes: Uint8Array): string {
+  return byteText(bytes).replace(/\r\n?/g, "\n").replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
 }
 
 function readSavedMail(bytes: Uint8Array, path: string): Mail {
   try {
-    // Some programs put a byte-order mark first, or the line that opens a mail in an mbox file.
-    const mail = readPart(byteText(bytes).replace(/^(\xef\xbb\xbf)?(From [^\n]*\n)?/, ""));
+    const mail = readPart(sourceText(bytes));
     const senders = mail.headers.filter(([name]) => name === "from");
     if (senders.length !== 1) throw new MailDamage("it must have exactly one From header");
     const headers = ["From", "Date", "Subject"].flatMap((name) => {
@@ -12079,7 +12112,7 @@ function decodeBytes(text: string, charset: string): string {
 }
 
 function readPart(source: string): MailPart {
-  const text = "\n" + source.replaceAll("\r\n", "\n");
+  const text = "\n" + source;
   const headEnd = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
   const lines = text.slice(0, headEnd).replace(/\n(?=[ \t])/g, "").split("\n").filter(Boolean);
   const headers = lines.map((line): [string, string] => {
@@ -12214,13 +12247,14 @@ interface MailFile extends Mail {
 }
 
 function openMail(path: string): MailFile {
-  if (/\.msg$/i.test(path)) {
-    throw new Refusal(`${path} is in Outlook's own format, which is not read`, {
+  if (/\.msg$/i.test(path) || isDocumentFile(path)) {
+    const form = isDocumentFile(path) ? "a formatted document" : "in Outlook's own format";
+    throw new Refusal(`${path} is ${form}, which is not read`, {
       hint: "save the mail as an .eml file, or copy its text into a .txt file",
     });
   }
   const source = readBytes(path, SAVED_MAIL_LIMIT_MIB);
-  if (/\.eml$/i.test(path) || isMailSource(source)) {
+  if (isMailSource(source, path)) {
     const mail = readSavedMail(source, path);
     const text = [...mail.headers, "", ...mail.lines].join("\n");
     if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);

@@ -3124,6 +3124,9 @@ const JSON_SLIPS: [RegExp, string][] = [
   [/^,\s*[\]}]/, "a comma with nothing after it"],
   [/^[\u2018-\u201f']/, 'text needs straight double quotes (")'],
   [/^(\/[/*]|#)/, "JSON has no comments"],
+  [/^```/, "this line is a code fence; delete it, and the one at the end"],
+  [/^[^\S \t\r\n]/, "a no-break space, or another that JSON does not allow; type plain spaces"],
+  [/^\\rtf/, "this is rich text; save it as plain text"],
   [/^\0/, "this is not plain text; save it as UTF-8"],
 ];
 
@@ -3131,13 +3134,13 @@ const JSON_SLIPS: [RegExp, string][] = [
 function explainJsonFault(text: string, message: string): { at: number; cause: string } {
   if (text.trim() === "") return { at: 0, cause: "the file is empty" };
   const token =
-    /\s+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
+    /[ \t\r\n]+|[{}[\]:]|,(?!\s*[,\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|-?\d[\d.eE+-]*|true|false|null/y;
   let stray = 0;
   while (token.test(text)) stray = token.lastIndex;
   const [, said, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   const at = Math.min(stray, Number(position ?? stray));
   const slip = JSON_SLIPS.find(([pattern]) => pattern.test(text.slice(at, at + 200)));
-  const cause = at >= text.trimEnd().length
+  const cause = !slip && at >= text.trimEnd().length
     ? "a value or a closing bracket is missing"
     : slip?.[1] ?? said?.toLowerCase() ?? "something here needs quotes, or does not belong";
   return { at, cause };
@@ -3239,11 +3242,21 @@ const INVISIBLE =
 /** What people put around a placeholder, as in "[n/a]" or "TBD?". */
 const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
+/** One plain space between words. Pasted text has no-break spaces, double ones and line breaks. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
+}
+
+/** The same within each line, and with one kind of line break. */
+function withPlainLines(text: string): string {
+  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+}
+
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 function isBlank(text: string): boolean {
   // Shortcut: text that starts like this cannot be a placeholder.
   if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
-  const visible = text.replace(INVISIBLE, "");
+  const visible = withPlainSpaces(text).replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
   while (from < to && DRESSING.test(visible[from])) from++;
@@ -3262,7 +3275,7 @@ const SAYS_UNSURE = new RegExp(
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
-    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(withPlainSpaces(written).trim());
 }
 
 // ── lib/misspelt_keys.ts ─────────────────────────────────────────────────────────────────────────
@@ -3544,6 +3557,11 @@ function decodeText(bytes: Uint8Array, path: string): string {
   } catch {
     throw new Refusal(`${path} is not UTF-8 text`, { hint: "save it as UTF-8 and try again" });
   }
+}
+
+/** Whether a file's name is that of a PDF or of a word processor's document, and not of plain text. */
+function isDocumentFile(path: string): boolean {
+  return /\.(pdf|docx?|odt|pages|rtf)$/i.test(path);
 }
 
 /** Characters that move the cursor, start an escape sequence or reorder what is shown. */

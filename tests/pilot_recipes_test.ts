@@ -200,6 +200,7 @@ Deno.test("whatever cannot be read names its file, row and column", async () => 
       [SUM, one("2027-01-12,1e300"), 'row 2, column "N": is too large'],
       [SUM, one(",1"), 'row 2, column "Day": is blank'],
       [SUM, one("Total,1"), 'row 2, column "Day": is not a date'],
+      [SUM, one("46399.5,1"), `row 2, column "Day": is a spreadsheet's number for a date`],
       [SUM, one("01/02/2027,1"), 'row 2, column "Day": can be read in two ways'],
       [SUM, one("2027-01-12,1,200,x"), "row 2, column 4: the row has 4 cells"],
       [

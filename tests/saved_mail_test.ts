@@ -39,6 +39,8 @@ const FORMS = {
     (HEAD + multipart("alternative", part("text/plain", TEXT), part("text/html", HTML)))
       .replaceAll("\n", "\r\n"),
   ),
+  "old Mac line ends": utf8((HEAD + part("text/plain", TEXT)).replaceAll("\n", "\r")),
+  "an empty line above the headers": utf8("\r\n" + HEAD + part("text/plain", TEXT)),
   "text in two parts": utf8(
     "From ana@linden.example Tue Dec  1 09:00:00 2026\n" + HEAD +
       multipart("mixed", part("text/plain", "1: transfer"), part("text/plain", TEXT.slice(12))),
@@ -81,6 +83,14 @@ Deno.test("an attachment, a hedged subject and a struck-out answer do not go uns
   assert.equal((await parse(folder, HEAD + multipart("alternative", ...struck))).code, 1);
 });
 
+Deno.test("text that was pasted into an .eml file is read as pasted text", async () => {
+  await using folder = await withSheet();
+  const { given, not_read } = (await parse(folder, TEXT)).json();
+  assert.deepEqual([given, not_read], [{ 1: "transfer", 2: "accept" }, ["Merci, Aña"]]);
+  const stranger = await parse(folder, `From: joe@other.example\nSent: 1 Dec 2026\n\n${TEXT}`);
+  assert.match(stranger.json().errors[0].message, /is from joe@other\.example/);
+});
+
 const DAMAGED = [
   [/cut off/, HEAD + multipart("mixed", part("text/plain", TEXT)).slice(0, -30)],
   [/no boundary/, HEAD + part("multipart/mixed", TEXT)],
@@ -89,7 +99,7 @@ const DAMAGED = [
   [/character set, utf-8/, HEAD + part("text/plain", "A=F1a", "quoted-printable")],
   [/transfer encoding, uuencode/, HEAD + part("text/plain", TEXT, "uuencode")],
   [/exactly one From/, `From: joe@other.example\n${HEAD}\n${TEXT}`],
-  [/no header/, "Hi Sam, here you go\n\n1: accept"],
+  [/no header/, `Hi Sam, here you go\n${HEAD}\n1: accept`],
 ];
 
 Deno.test("a damaged mail is exit 2, with the cause", async (test) => {

@@ -132,7 +132,10 @@ const BAD_FILES = {
     Uint8Array.from(`${HEAD}\xe9`, (one) => one.charCodeAt(0)),
     /not UTF-8 text \(save it as UTF-8/,
   ],
-  "receipt.eml": ["Subject: Receipt\n\nReceipt for Ana", /saved mail.*copy its text/],
+  "receipt.eml": [
+    "Subject: Receipt\n\nReceipt for Ana",
+    /saved mail.*copy its text.*attached.*save that file/,
+  ],
   "old.xls": ["x", /export or save it as \.xlsx or as CSV/],
   "cut.xlsx": [
     workbookOf({ A: [["Ticket"]] }).slice(0, 99),

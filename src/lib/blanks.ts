@@ -13,11 +13,21 @@ export const INVISIBLE =
 /** What people put around a placeholder, as in "[n/a]" or "TBD?". */
 const DRESSING = /[\s?!._*/()[\]<>{}"'\u2010-\u2015\u2026-]/;
 
+/** One plain space between words. Pasted text has no-break spaces, double ones and line breaks. */
+export function withPlainSpaces(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, " ");
+}
+
+/** The same within each line, and with one kind of line break. */
+export function withPlainLines(text: string): string {
+  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+}
+
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */
 export function isBlank(text: string): boolean {
   // Shortcut: text that starts like this cannot be a placeholder.
   if (/^[a-eg-mo-svwyz\d]/i.test(text)) return false;
-  const visible = text.replace(INVISIBLE, "");
+  const visible = withPlainSpaces(text).replace(INVISIBLE, "");
   let from = 0;
   let to = visible.length;
   while (from < to && DRESSING.test(visible[from])) from++;
@@ -36,5 +46,5 @@ export const SAYS_UNSURE = new RegExp(
 /** In an optional field, "none" says that there is no such thing, and "?" that nobody knows. */
 export function isUnknown(written: unknown): boolean {
   return typeof written === "string" && isBlank(written) &&
-    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(written.trim());
+    !/^(|-+|no|none|n\/?a|not applicable)$/i.test(withPlainSpaces(written).trim());
 }

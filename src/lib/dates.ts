@@ -115,3 +115,10 @@ export function dayInWords(day: Day): string {
   const month = MONTHS[Number(day.slice(5, 7)) - 1].slice(0, 3);
   return `${Number(day.slice(8, 10))} ${month} ${day.slice(0, 4)}`;
 }
+
+/** A spreadsheet's date that has lost its format shows as a count of days, such as 46063. */
+export function unformattedDateFault(text: string): Unreadable | undefined {
+  return /^[3-6]\d{4}([.,]\d+)?$/.test(text)
+    ? new Unreadable("is a spreadsheet's number for a date; format the column as dates")
+    : undefined;
+}

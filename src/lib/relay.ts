@@ -15,7 +15,7 @@ import {
 } from "./mail.ts";
 import { isMailSource, readSavedMail } from "./saved_mail.ts";
 import { tell } from "./terminal.ts";
-import { decodeText, MIB, oneLine } from "./text.ts";
+import { decodeText, isDocumentFile, MIB, oneLine } from "./text.ts";
 import { counted } from "./words.ts";
 
 export const REPLY_LIMIT_MIB = 2;
@@ -32,13 +32,14 @@ export interface MailFile extends Mail {
 }
 
 export function openMail(path: string): MailFile {
-  if (/\.msg$/i.test(path)) {
-    throw new Refusal(`${path} is in Outlook's own format, which is not read`, {
+  if (/\.msg$/i.test(path) || isDocumentFile(path)) {
+    const form = isDocumentFile(path) ? "a formatted document" : "in Outlook's own format";
+    throw new Refusal(`${path} is ${form}, which is not read`, {
       hint: "save the mail as an .eml file, or copy its text into a .txt file",
     });
   }
   const source = readBytes(path, SAVED_MAIL_LIMIT_MIB);
-  if (/\.eml$/i.test(path) || isMailSource(source)) {
+  if (isMailSource(source, path)) {
     const mail = readSavedMail(source, path);
     const text = [...mail.headers, "", ...mail.lines].join("\n");
     if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);

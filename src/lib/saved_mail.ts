@@ -19,17 +19,25 @@ const LARGEST_TEXT_PART_MIB = 8;
 /** Thrown with the cause alone. `readSavedMail` adds the file's name. */
 class MailDamage extends Error {}
 
-/** Whether a file starts with the headers that only a mail's source has. */
-export function isMailSource(bytes: Uint8Array): boolean {
-  const [head] = byteText(bytes.subarray(0, 64 * 1024)).split(/\r?\n\r?\n/);
-  return /^(\xef\xbb\xbf)?(From |[\w-]+:)/.test(head) &&
-    /^(mime-version|content-type|message-id):/im.test(head);
+/**
+ * Whether a file starts with the headers that only a mail's source has. An `.eml` file may have them
+ * anywhere, so that a damaged one is refused. With none at all, it holds text that someone pasted.
+ */
+export function isMailSource(bytes: Uint8Array, path: string): boolean {
+  const start = sourceText(bytes.subarray(0, 64 * 1024));
+  const [head] = start.split("\n\n", 1);
+  if (/\.eml$/i.test(path)) return /^(mime-version|content-type|message-id|date):/im.test(start);
+  return /^[\w-]+:/.test(head) && /^(mime-version|content-type|message-id):/im.test(head);
+}
+
+/** Some programs put a byte-order mark first, or the line that opens a mail in an mbox file. */
+function sourceText(bytes: Uint8Array): string {
+  return byteText(bytes).replace(/\r\n?/g, "\n").replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
 }
 
 export function readSavedMail(bytes: Uint8Array, path: string): Mail {
   try {
-    // Some programs put a byte-order mark first, or the line that opens a mail in an mbox file.
-    const mail = readPart(byteText(bytes).replace(/^(\xef\xbb\xbf)?(From [^\n]*\n)?/, ""));
+    const mail = readPart(sourceText(bytes));
     const senders = mail.headers.filter(([name]) => name === "from");
     if (senders.length !== 1) throw new MailDamage("it must have exactly one From header");
     const headers = ["From", "Date", "Subject"].flatMap((name) => {
@@ -70,7 +78,7 @@ function decodeBytes(text: string, charset: string): string {
 }
 
 function readPart(source: string): MailPart {
-  const text = "\n" + source.replaceAll("\r\n", "\n");
+  const text = "\n" + source;
   const headEnd = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
   const lines = text.slice(0, headEnd).replace(/\n(?=[ \t])/g, "").split("\n").filter(Boolean);
   const headers = lines.map((line): [string, string] => {

@@ -2,17 +2,17 @@
 import { join } from "node:path";
 import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
-import { cannotRead, readBytes, statOf } from "../../lib/files.ts";
+import { cannotRead, statOf } from "../../lib/files.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
 import { isHedged, unreadLines } from "../../lib/mail.ts";
 import { carried, type Next, nextCommand } from "../../lib/next.ts";
 import { readRecord } from "../../lib/out_folder.ts";
-import { type MailFile, openMail, REPLY_LIMIT_MIB } from "../../lib/relay.ts";
-import { decodeText } from "../../lib/text.ts";
+import { type MailFile, openMail } from "../../lib/relay.ts";
 import { excerpt, phrase } from "../../lib/words.ts";
 import { MAX_REPLY_ERRORS, type Questions, type Reply, type ReplyError } from "../model/replies.ts";
 import { leftOutInWords, sentenceToSendBack } from "../pages/receipt.ts";
 import { type MailedReading, readMailedReply, readTypedReply } from "../readers/replies.ts";
+import { readReplyFile } from "../readers/reply_file.ts";
 import { answersOf, heldAfter, mergedAnswers } from "../rules/answers.ts";
 import { listedItems } from "../rules/records.ts";
 
@@ -37,7 +37,7 @@ export function replySource(call: Call, typed: string | undefined): () => ReplyS
   }
   if (mailPath !== undefined) return () => ({ mail: openMail(mailPath), readAs });
   if (textPath === undefined) return () => ({ text: typed ?? "" });
-  return () => ({ text: decodeText(readBytes(textPath, REPLY_LIMIT_MIB), textPath) });
+  return () => ({ text: readReplyFile(textPath) });
 }
 
 export function refuseReply(call: Call, found: ReplyError[], more: JsonObject = {}): number {

@@ -1,4 +1,5 @@
 /** Reads the three ways of saying that work is finished: names, a checklist's result, and ticks. */
+import { withPlainLines } from "../../lib/blanks.ts";
 import type { Day } from "../../lib/dates.ts";
 import { Refusal } from "../../lib/errors.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
@@ -87,8 +88,11 @@ interface Boxes {
   ticked: Map<string, boolean>;
 }
 
-export function readBoxes(markdown: string): Boxes {
-  const boxes = markdown.matchAll(/^[ \t]*[-*+] \[ ?([xX]?) ?\] .*<!-- (\S+) -->/gm);
+export function readBoxes(written: string): Boxes {
+  // An editor may change the spaces and escape the brackets, and a person may type a check mark.
+  const markdown = withPlainLines(written).replace(/\\(?=[[\]])/g, "");
+  const box = /^ ?[-*+] \[ ?([xX\u2705\u2713\u2714]?)\ufe0f? ?\] .*<!-- (\S+) -->/gm;
+  const boxes = markdown.matchAll(box);
   return {
     fingerprint: [...markdown.matchAll(/Fingerprint of the record: ([0-9a-f]{16})\b/g)].at(-1)?.[1],
     ticked: new Map(boxes.map(([, mark, id]) => [id, mark !== ""])),

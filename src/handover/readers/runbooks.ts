@@ -1,8 +1,8 @@
 /** Reads the runbooks that a register names, and tells which cannot be used. */
 import { basename, join, resolve, sep } from "node:path";
-import { isBlank } from "../../lib/blanks.ts";
+import { INVISIBLE, isBlank, withPlainLines } from "../../lib/blanks.ts";
 import { readBytes, statOf } from "../../lib/files.ts";
-import { decodeText } from "../../lib/text.ts";
+import { decodeText, isDocumentFile } from "../../lib/text.ts";
 import type { Runbook } from "../model/register.ts";
 import type { People } from "./parties.ts";
 import { defersToProvider, givesNoAnswer, isMereRemark } from "./statements.ts";
@@ -33,14 +33,33 @@ export const BLANK_RUNBOOK = `# Name of the job
 <!-- A name, and how to reach them. -->
 `;
 
-/** Front matter, comments, and headings of each kind: marked, underlined and bold. */
-const RUNBOOK_FRAME =
-  /^---\n[^]{0,2000}?\n---$|<!--[^]*?(?:-->|(?![^]))|^ *#{1,6}(?: .*)?$|^.*\n[=-]{3,} *$|^\*\*[^*\n]{1,40}\*\* *$/gm;
+/** What a reader does not see, or sees only as a heading. */
+const RUNBOOK_FRAME = new RegExp(
+  [
+    /^---\n[^]{0,2000}?\n---$/, // Front matter.
+    /<!(?:--|[\u2013\u2014])[^]*?(?:(?:--|[\u2013\u2014])>|(?![^]))/, // An editor may join the dashes.
+    /^#{1,6}(?:[ a-z].*)?$/,
+    /^.*\n[=-]{3,}$/,
+    /^\*\*[^*\n]{1,40}\*\*$/,
+    /<(?:h[1-6]|title)\b.{0,500}?<\/(?:h[1-6]|title)>/,
+    /<(?:!doctype|\/?[a-z][a-z\d]*)(?: [^<>\n]{0,200})?\/?>/,
+  ].map(({ source }) => source).join("|"),
+  "gim",
+);
+
+/** The text without what editors add when they save it: odd spaces, indents and escapes. */
+function plainRunbook(text: string): string {
+  const unescaped = text.replace(/\\(?=[-!#*<>[\]_])/g, "")
+    .replaceAll("&nbsp;", " ").replaceAll("&lt;", "<").replaceAll("&gt;", ">");
+  return withPlainLines(unescaped).split("\n")
+    .map((line) => line.replace(INVISIBLE, "").trim())
+    .join("\n");
+}
 
 /** The lines of a runbook that are more than headings, labels, comments and placeholders. */
 function* linesSaid(text: string): Generator<string> {
-  for (const line of text.replace(/\r\n?/g, "\n").replace(RUNBOOK_FRAME, "").split("\n")) {
-    const said = line.replace(/^\s*(\d+[.)]|[-+>=`]+)?([\w *]{1,40}:\**(?!\S))?/, "").trim();
+  for (const line of plainRunbook(text).replace(RUNBOOK_FRAME, "").split("\n")) {
+    const said = line.replace(/^ *(\d+[.)]|[-+>=`\u2022]+)?([\w *]{1,40}:\**(?!\S))?/, "").trim();
     if (!isBlank(said) && !givesNoAnswer(said)) yield said;
   }
 }
@@ -69,10 +88,11 @@ export function runbookReader(folder: string): (written: string) => Runbook {
     if (!Deno.realPathSync(path).startsWith(inside)) {
       return { path: written, fault: "outside", bytes, text: "" };
     }
-    if (/\.(pdf|docx?|odt|pages)$/i.test(path)) {
+    const text = isDocumentFile(path) ? undefined : decodeText(bytes, join(folder, written));
+    // TextEdit saves rich text unless it is told not to, and a new name does not change that.
+    if (text === undefined || text.startsWith("{\\rtf")) {
       return { path: written, fault: "not_text", bytes, text: "" };
     }
-    const text = decodeText(bytes, join(folder, written));
     return { path: written, fault: linesSaid(text).next().done ? "empty" : undefined, bytes, text };
   };
   return (written) => {

@@ -3,7 +3,7 @@
  * by their form: "No off-switch" is a negation, "To be agreed" a to-do, and "Ask Quill" a request.
  * It knows English forms only, and takes any other text at its word.
  */
-import { INVISIBLE, SAYS_UNSURE } from "../../lib/blanks.ts";
+import { INVISIBLE, SAYS_UNSURE, withPlainSpaces } from "../../lib/blanks.ts";
 import type { People } from "./parties.ts";
 
 /** There is no such thing, or it has never been done. */
@@ -83,7 +83,11 @@ function isInstruction(clause: string): boolean {
 
 /** True for a whole text that only says that nobody knows, or that there is no such thing. */
 export function givesNoAnswer(text: string): boolean {
-  return SAYS_UNSURE.test(text) || SAYS_ABSENT.test(text) || /^false\W*$/i.test(text);
+  return saysNothingKnown(text) || SAYS_ABSENT.test(withPlainSpaces(text));
+}
+
+function saysNothingKnown(text: string): boolean {
+  return SAYS_UNSURE.test(withPlainSpaces(text)) || /^false\W*$/i.test(text);
 }
 
 /** What is wrong with a text's form, judged by its first clause. */
@@ -96,7 +100,7 @@ function flawIn(text: string): "toDo" | "negation" | undefined {
 
 /** A reason may well be a negation, as "It keeps no data" is. */
 export function statesReason(text: string): boolean {
-  return !SAYS_UNSURE.test(text) && !/^false\W*$/i.test(text) && flawIn(text) !== "toDo";
+  return !saysNothingKnown(text) && flawIn(text) !== "toDo";
 }
 
 export function statesPlan(text: string): boolean {
@@ -111,7 +115,7 @@ const NOBODY = new RegExp(
 );
 
 export function statesName(text: string): boolean {
-  return statesPlan(text) && !NOBODY.test(text);
+  return statesPlan(text) && !NOBODY.test(withPlainSpaces(text));
 }
 
 /** A method may open with a negation, if an instruction follows: "No login needed: press Stop". */
@@ -159,7 +163,7 @@ export function defersToProvider(text: string, people: People): boolean {
   }
   const doer = THIRD_PERSON.exec(opening)?.[1];
   if (doer && !isInstruction(opening) && isProvider(doer)) return true;
-  return /^[Aa]sk /.test(text) && asksStranger(text, people);
+  return /^[Aa]sk\s/.test(text) && asksStranger(withPlainSpaces(text), people);
 }
 
 /** "Ask Dev" is no method either, unless the register shows that Dev is the client's. */

@@ -1,4 +1,5 @@
 /** Reads one cell of a spreadsheet as a value of the register. */
+import { withPlainLines, withPlainSpaces } from "../../lib/blanks.ts";
 import { Refusal } from "../../lib/errors.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/names.ts";
@@ -44,6 +45,9 @@ const CELL_READERS: Record<CellKind, (cell: Cell) => unknown> = {
   notes: readNotes,
 };
 
+/** These cells hold the user's own sentences. In the others, an odd space must not change the meaning. */
+const KEPT_AS_TYPED = new Set<CellKind>(["words", "export", "offSwitch", "notes"]);
+
 /** An unreadable cell of these fields is stored as "unknown". Left out, it would hide a gap. */
 const GAP_WHEN_UNKNOWN = /^(?:account_owner|sign_in\.|billing\.(?:payer|monthly)|runs_as)/;
 
@@ -57,7 +61,7 @@ export function readCell(row: Row, column: SheetColumn, sheet: Sheet): Reading {
   const warnings: string[] = [];
   let dependsOnRow = false;
   const cell: Cell = {
-    text,
+    text: KEPT_AS_TYPED.has(holds) ? text : withPlainLines(text),
     sheet,
     heading: sheet.columns.get(field)?.heading ?? "",
     beside: (other) => {
@@ -104,7 +108,7 @@ function readYesOrNo({ text }: Cell): boolean | Unreadable | undefined {
 }
 
 function readName({ text }: Cell): string {
-  return text.replace(/\s{2,}|[^\S ]/g, " ");
+  return withPlainSpaces(text);
 }
 
 /** `scan` checks an account most strictly, so a word that might mean an account is read as one. */

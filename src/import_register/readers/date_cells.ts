@@ -1,5 +1,5 @@
 /** Reads dates, and settles whether a sheet puts the day or the month first. */
-import { type DateOrder, type Day, readMoment } from "../../lib/dates.ts";
+import { type DateOrder, type Day, readMoment, unformattedDateFault } from "../../lib/dates.ts";
 import { Refusal } from "../../lib/errors.ts";
 import { Unreadable } from "../../lib/values.ts";
 import { SAYS_NO } from "../model/answers.ts";
@@ -48,7 +48,7 @@ function findDateClues(rows: Row[], readers: SheetColumn[], layout: Layout): Dat
 export function readDate({ text, sheet }: Cell): Day | Unreadable | undefined {
   if (saysNothing(text)) return undefined;
   const days = bothDays(text);
-  return days[sheet.dateOrder] ?? days.dmy ?? days.mdy ??
+  return days[sheet.dateOrder] ?? days.dmy ?? days.mdy ?? unformattedDateFault(text) ??
     new Unreadable("is not a day in the calendar; write it like 2026-08-25");
 }
 

@@ -1,5 +1,5 @@
 /** The rows and cells of a spreadsheet, as its readers see them. */
-import { isBlank, SAYS_UNSURE } from "../../lib/blanks.ts";
+import { isBlank, SAYS_UNSURE, withPlainSpaces } from "../../lib/blanks.ts";
 import type { Csv } from "../../lib/csv.ts";
 import { SAYS_NO } from "../model/answers.ts";
 import type { Column } from "../model/columns.ts";
@@ -63,7 +63,8 @@ export function placeOf(row: Row, field: string, { csv, columns }: Layout): stri
 }
 
 export function saysNothing(text: string): boolean {
-  return isBlank(text) || SAYS_NO.test(text) || SAYS_UNSURE.test(text);
+  const plain = withPlainSpaces(text);
+  return isBlank(plain) || SAYS_NO.test(plain) || SAYS_UNSURE.test(plain);
 }
 
 export const BETWEEN_NEEDS = /([;,\n|])/;

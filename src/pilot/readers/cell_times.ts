@@ -1,5 +1,5 @@
 /** Reads the date in a cell. This is most of the work of reading a large export. */
-import { type DateOrder, DAY_MS, readMoment } from "../../lib/dates.ts";
+import { type DateOrder, DAY_MS, readMoment, unformattedDateFault } from "../../lib/dates.ts";
 import { Unreadable } from "../../lib/values.ts";
 import type { CellTime } from "../model/finds.ts";
 import { dayNumberOf, MINUTE_MS } from "../model/period.ts";
@@ -58,7 +58,7 @@ export function readWholeTime(text: string, order: DateOrder): CellTime | Unread
     return { shown, hasTime: true, offset: 0 };
   }
   const moment = readMoment(text, order);
-  if (moment instanceof Unreadable) return moment;
+  if (moment instanceof Unreadable) return unformattedDateFault(text) ?? moment;
   const { day, secondOfDay, offsetMinutes } = moment;
   return {
     shown: dayNumberOf(day) * DAY_MS + (secondOfDay ?? 0) * 1000,

@@ -50,7 +50,8 @@ export async function readPapers(file: File): Promise<Paper[]> {
       if (slips.length > 0) return slips;
     }
     if (/\.(eml|msg)$/i.test(name)) {
-      const advice = "Remove it. Open the mail, copy its text, and use Paste a receipt.";
+      const advice = "Remove it. For a receipt, open the mail, copy its text, and use Paste a " +
+        "receipt. For a file that is attached to the mail, save that file and add it here.";
       return [unread(name, lacks(`${name} is a saved mail, which this page cannot open`, advice))];
     }
     if (isWorkbook(name) || EXPORT_NAME.test(name)) return [await readExport(file)];
