@@ -187,7 +187,7 @@ Deno.test("a misspelt key that would hide the provider is an error", async () =>
 });
 
 Deno.test("a name that holds the provider's is a third party, with a warning", async () => {
-  await using folder = await clientWith([job("Texts", { client_contact: "Sam at Quill" })]);
+  await using folder = await clientWith([job("Texts", { runs_as: "Sam at Quill" })]);
   assert.match((await scan(folder)).stderr, /"Sam at Quill" is read as a third party/);
 });
 
