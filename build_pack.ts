@@ -30,7 +30,7 @@ const { parseArgs } = await import("node:util");
 //   commands/build.ts     The build
 //   lib/hashes.ts         Hashes content, so that the same content always gives the same hash
 //   lib/errors.ts         Exit codes, and the refusal that stops a command
-//   lib/text.ts           Turns bytes into text, and keeps users' text from steering whatever shows it
+//   lib/text.ts           Handles users' text
 //   lib/terminal.ts       Prints results to stdout, and everything else to stderr
 //   lib/files.ts          Reads files within a limit, writes them whole or not at all, and locks folders
 //   lib/command_line.ts   Writes a command line that a person can paste into a shell
@@ -209,11 +209,10 @@ function followImports(
 function modulesOfPage(main: string, modules: Modules): Module[] {
   const isCode = ({ names }: Module["imports"][number]): boolean =>
     names.some((name) => !name.startsWith("type "));
-  const withoutTypes: Modules = new Map(
-    [...modules].map((
-      [path, module],
-    ) => [path, { ...module, imports: module.imports.filter(isCode) }]),
-  );
+  const withoutTypes: Modules = new Map();
+  for (const [path, module] of modules) {
+    withoutTypes.set(path, { ...module, imports: module.imports.filter(isCode) });
+  }
   return followImports([main], withoutTypes).reached;
 }
 
@@ -633,7 +632,7 @@ function shortNames<Named>(items: Named[], free: string[], prefix: string): Map<
   return new Map(items.map((item, at) => [item, free[at] ?? `${prefix}${at}`]));
 }
 
-/** One old name always gives one new name, so a variable hides just those that it hid before. */
+/** Variables that share a name also share their short name, so each inner one hides the same outer one. */
 function printStatement(statement: Linked, topNames: Map<Linked, string>): string {
   const { tokens, scope } = statement;
   const bound = namesBoundIn(statement);
@@ -693,7 +692,7 @@ function asArrow(tokens: string[]): string[] {
   return ["let", tokens[keywordAt + 1], "=", ...head, "=>", ...isOneValue ? result : body, ";"];
 }
 
-/** `const a = 1; const b = 2;` becomes `let a = 1, b = 2;`. The sources were checked as they stand. */
+/** `const a = 1; const b = 2;` becomes `let a = 1, b = 2;`. No checked source assigns to a `const`. */
 function withJoinedDeclarations(tokens: string[]): string[] {
   const short: string[] = [];
   /** For each open bracket, whether the statement within it is a declaration. */
@@ -722,7 +721,7 @@ function withoutSpareMarks(tokens: string[]): string[] {
   for (const [at, text] of tokens.entries()) {
     const start = closes(text) ? starts.pop()! : NaN;
     if (opens(text)) starts.push(at);
-    // There a semicolon is the whole body of the loop.
+    // A semicolon straight after a loop's head is its whole body, and must stay.
     if (/^(for|while)$/.test(tokens[start - 1])) afterLoopHead = at + 1;
     if (text === ";" && tokens[at + 1] === "}" && at !== afterLoopHead) spare.add(at);
     if (tokens[at + 1] === "=>" && start === at - 2) spare.add(start).add(at);
@@ -807,9 +806,9 @@ function runtimeImports(modules: Module[]): string[] {
 // ── pages/checker.ts ─────────────────────────────────────────────────────────────────────────────
 // Puts the checker's script into its page, under a policy that lets nothing else run or load.
 
-/** The `shell` is the page with a comment in the place of each. */
+/** In the `shell`, comments mark the places of the policy and of the script. */
 async function renderChecker(shell: string, linked: string): Promise<string> {
-  // Either of these would end the script early, or change how a browser looks for its end.
+  // In a script, "</script" would end it early, and "<!--" would change how a browser finds its end.
   const script = `\n${linked.replace(/<(?=\/script|!--)/gi, "\\x3c")}\n`;
   const hash = Uint8Array.fromHex(await sha256(script)).toBase64();
   const policy = `default-src 'none'; script-src 'sha256-${hash}'; style-src 'unsafe-inline'; ` +
@@ -935,13 +934,14 @@ function readKit(listed?: Map<string, string>): { files: Files; leftOut: string[
   };
 }
 
-const readBuilt = (path: string): string =>
-  decodeText(readBytes(path, PACK_LIMIT_MIB), path);
+function readKitText(path: string): string {
+  return decodeText(readBytes(path, PACK_LIMIT_MIB), path);
+}
 
 /** Every file under `src/`. An unpacked kit has no sources: a `src/` there is its user's. */
 function readSources(): Files {
   const paths = statOf("src") && !statOf(SUMS) ? listFolder("src") : [];
-  return new Map(paths.map((path) => [path, readBuilt(path)]));
+  return new Map(paths.map((path) => [path, readKitText(path)]));
 }
 
 // ── commands/join.ts ─────────────────────────────────────────────────────────────────────────────
@@ -1025,7 +1025,7 @@ async function build(files: Files, built: Files, checkOnly: boolean): Promise<Ou
 }
 
 async function buildCommand(call: Call): Promise<number> {
-  const built = new Map([PACK, SUMS].filter(statOf).map((path) => [path, readBuilt(path)]));
+  const built = new Map([PACK, SUMS].filter(statOf).map((path) => [path, readKitText(path)]));
   const listed = built.has(SUMS) && !call.has("with-new") ? readSums(built.get(SUMS)!) : undefined;
   const { files, leftOut } = readKit(listed);
   tell(leftOut.map((path) => `left out ${path}: not in ${SUMS} (--with-new would pack it)`));
@@ -1113,7 +1113,7 @@ function tooLarge(path: string, limitMiB: number): Refusal {
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
-// Turns bytes into text, and keeps users' text from steering whatever shows it.
+// Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once.
 
 const MIB = 1024 * 1024;
 
@@ -1242,10 +1242,7 @@ type FileToWrite = readonly [path: string, content: string | Uint8Array, mode?: 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -1338,10 +1335,8 @@ function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }

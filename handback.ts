@@ -94,8 +94,8 @@ const { parseArgs } = await import("node:util");
 //   lib/json.ts                Reads JSON strictly, and names the line of a fault
 //   lib/schema.ts              Writes JSON Schema
 //   lib/slips.ts               Guesses the word that was meant, where one was mistyped
-//   lib/words.ts               Puts counts and lists into the words of a sentence
-//   lib/text.ts                Turns bytes into text, and keeps users' text from steering whatever shows it
+//   lib/words.ts               Puts counts, lists and quoted lines into the words of a sentence
+//   lib/text.ts                Handles users' text
 //   lib/terminal.ts            Prints results to stdout, and everything else to stderr
 //   lib/files.ts               Reads files within a limit, writes them whole or not at all, and locks folders
 //   lib/command_line.ts        Writes a command line that a person can paste into a shell
@@ -6688,7 +6688,7 @@ function nearest(word: string, known: readonly string[]): string | undefined {
 }
 
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts and lists into the words of a sentence.
+// Puts counts, lists and quoted lines into the words of a sentence.
 
 /** A number in full. From five digits on it has thousands marks, so that a year has none. */
 function figure(value: number): string {
@@ -6729,7 +6729,7 @@ function excerpt(line: string, from: number = 0): string {
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
-// Turns bytes into text, and keeps users' text from steering whatever shows it.
+// Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once.
 
 const MIB = 1024 * 1024;
 
@@ -6858,10 +6858,7 @@ type FileToWrite = readonly [path: string, content: string | Uint8Array, mode?: 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -6954,10 +6951,8 @@ function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }

@@ -135,10 +135,10 @@ const { parseArgs } = await import("node:util");
 //   lib/chain.ts              The chain of hashes that makes up a history
 //   lib/release.ts            Names this release of the kit
 //   lib/enclosure.ts          What a page carries inside it for verify.html
-//   lib/text.ts               Turns bytes into text, and keeps users' text from steering whatever shows it
+//   lib/text.ts               Handles users' text
 //   lib/markup.ts             Builds HTML in which users' text stays text
 //   lib/document.ts           A document for the owner, as blocks of plain text that each renderer escapes
-//   lib/words.ts              Puts counts and lists into the words of a sentence
+//   lib/words.ts              Puts counts, lists and quoted lines into the words of a sentence
 //   lib/mail.ts               Tells the owner's own lines of a mail from its headers and from the history that it quotes
 //   lib/numbers.ts            Reads numbers and amounts of money as people and spreadsheets write them
 //   lib/json.ts               Reads JSON strictly, and names the line of a fault
@@ -12530,12 +12530,11 @@ interface History<Event> {
   entries: (Event & Stamp)[];
 }
 
+/** The refusal for records that do not agree with their history. */
 function altered(what: string): Refusal {
-  return new Refusal(what, {
-    hint:
-      "restore the folder from a backup, or start a new folder and take no reply to an old sheet",
-    exitCode: EXIT.stale,
-  });
+  const hint =
+    "restore the folder from a backup, or start a new folder and take no reply to an old sheet";
+  return stale(what, hint);
 }
 
 function belongsElsewhere(out: string, whose: string): Refusal {
@@ -12566,6 +12565,7 @@ function fingerprintOf({ hash }: Stamp): string {
   return hash.slice(0, 16);
 }
 
+/** A refusal with the exit code for records that are out of date or do not fit. */
 function stale(message: string, hint: string, run?: string[]): Refusal {
   return new Refusal(message, { hint, run, exitCode: EXIT.stale });
 }
@@ -12624,10 +12624,10 @@ type Enclosure = Enclosed & { version: number; release: string; checksum?: strin
 /** Puts the enclosure at the end of a page. One that cannot be made again from a record gets a checksum. */
 function withEnclosure(html: string, enclosed: Enclosed): string {
   const end = html.lastIndexOf("</body>");
-  const pageWith = (json: string): string =>
-    `${html.slice(0, end)}<script type="application/json" id="${ENCLOSURE_ID}">${json}</script>\n${
-      html.slice(end)
-    }`;
+  const pageWith = (json: string): string => {
+    const element = `<script type="application/json" id="${ENCLOSURE_ID}">${json}</script>\n`;
+    return html.slice(0, end) + element + html.slice(end);
+  };
   const checksum = "lines" in enclosed ? undefined : checksumOfPage(pageWith(""));
   const enclosure: Enclosure = {
     version: ENCLOSURE_VERSION,
@@ -12651,7 +12651,7 @@ function checksumOfPage(html: string): string {
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
-// Turns bytes into text, and keeps users' text from steering whatever shows it.
+// Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once.
 
 const MIB = 1024 * 1024;
 
@@ -12801,7 +12801,7 @@ function foldedSection(title: string, blocks: Block[]): Block[] {
 }
 
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts and lists into the words of a sentence.
+// Puts counts, lists and quoted lines into the words of a sentence.
 
 /** A number in full. From five digits on it has thousands marks, so that a year has none. */
 function figure(value: number): string {
@@ -13627,7 +13627,11 @@ class Fields {
 
   read<T>(key: string, reader: Reader<T>, code?: string): T | undefined {
     const value = this.raw(key);
-    if (value === undefined) return undefined;
+    return value === undefined ? undefined : this.readValue(key, value, reader, code);
+  }
+
+  /** Reads a value that the caller has taken out. A fault is noted under `key`. */
+  readValue<T>(key: string, value: unknown, reader: Reader<T>, code?: string): T | undefined {
     const result = reader(value);
     if (!(result instanceof Unreadable)) return result;
     this.fault(key, result.why, code);
@@ -13653,13 +13657,8 @@ class Fields {
     const value = this.raw(key);
     if (value === undefined) return [];
     const items = typeof value === "string" ? [value] : this.list(key, code);
-    const texts: string[] = [];
-    for (let index = 0; index < items.length; index++) {
-      const text = asText(items[index]);
-      if (text instanceof Unreadable) this.fault(`${key}[${index}]`, text.why, code);
-      else if (!isBlank(text)) texts.push(text);
-    }
-    return texts;
+    return items.map((item, at) => this.readValue(`${key}[${at}]`, item, asText, code) ?? "")
+      .filter((text) => !isBlank(text));
   }
 
   /** An absent object reads as an empty one. */
@@ -13783,7 +13782,7 @@ function secretPaths(whole: unknown): string[] {
   const search = (value: unknown): void => {
     if (typeof value === "string" && isSecret(value)) note();
     else if (Array.isArray(value)) value.forEach(searchMember);
-    else if (isObject(value)) { for (const key in value) searchMember(value[key], key); }
+    else if (isObject(value)) Object.keys(value).forEach((key) => searchMember(value[key], key));
   };
   search(whole);
   return paths;
@@ -13944,10 +13943,7 @@ type FileToWrite = readonly [path: string, content: string | Uint8Array, mode?: 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -14040,10 +14036,8 @@ function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }
@@ -14527,7 +14521,6 @@ const REPLY_LIMIT_MIB = 2;
 const SAVED_MAIL_LIMIT_MIB = 25;
 
 interface MailFile extends Mail {
-  path: string;
   /** What the history keeps: a pasted mail as it is, and of a saved one its headers and text. */
   text: string;
   /** The whole file, if it is a saved mail. */
@@ -14546,7 +14539,7 @@ function openMail(path: string): MailFile {
     const mail = readSavedMail(source, path);
     const text = [...mail.headers, "", ...mail.lines].join("\n");
     if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);
-    return { ...mail, path, text, source };
+    return { ...mail, text, source };
   }
   if (source.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(path, REPLY_LIMIT_MIB);
   const text = decodeText(source, path);
@@ -14555,7 +14548,7 @@ function openMail(path: string): MailFile {
       hint: "save the whole mail as an .eml file, or copy the text that you see into a .txt file",
     });
   }
-  return { ...readPastedMail(text), path, text };
+  return { ...readPastedMail(text), text };
 }
 
 /** Accounts for every line of the mail, with the lines that hedge first. */
@@ -15446,9 +15439,8 @@ function blockToMarkdown(block: Block): string {
       return block.items.map((item, at) => `${at + 1}. ${proseToMarkdown(item)}`).join("\n");
     case "facts":
       return block.rows
-        .map(([label, value]) => `- **${escapeMarkdown(label)}:** ${proseToMarkdown(value)}`).join(
-          "\n",
-        );
+        .map(([label, value]) => `- **${escapeMarkdown(label)}:** ${proseToMarkdown(value)}`)
+        .join("\n");
     case "table":
       return [row(block.head), "| --- ".repeat(block.head.length) + "|", ...block.rows.map(row)]
         .join("\n");
@@ -15609,11 +15601,10 @@ function requireReceipt<Event>(history: History<Event>, written: string): Event 
   }
   const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
   if (entry) return entry;
-  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
-    hint:
-      "check it against the receipt; if it is right, this is another history or it was rewritten",
-    exitCode: EXIT.stale,
-  });
+  throw stale(
+    `the fingerprint ${wanted} is not in ${history.path}`,
+    "check it against the receipt; if it is right, this is another history or it was rewritten",
+  );
 }
 
 /** Ends the `history` command: the tool's own `lines` and JSON `entries`, then what the chain shows. */
@@ -15632,12 +15623,8 @@ function showHistory<Event>(
     lines.push(`the receipt ${named} is entry ${receipt.seq}, and the chain still holds it`);
   }
   lines.push(`history OK: ${entries.length} entries, fingerprint ${fingerprint}`);
-  finish(
-    call,
-    { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next },
-    lines,
-    "good",
-  );
+  const json = { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next };
+  finish(call, json, lines, "good");
   return EXIT.fine;
 }
 
@@ -15660,10 +15647,8 @@ function readRecord(path: string): JsonObject | undefined {
   try {
     record = parseJson(decodeText(bytes, path), path);
   } catch (error) {
-    throw new Refusal(causeOf(error), {
-      hint: `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`,
-      exitCode: EXIT.stale,
-    });
+    const hint = `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`;
+    throw stale(causeOf(error), hint);
   }
   if (!isObject(record)) throw altered(`${path} is not a record that this kit wrote`);
   if (typeof record.version === "number" && record.version > HISTORY_VERSION) {
@@ -15702,9 +15687,7 @@ async function readOutFolder<Event>(
 ): Promise<OutFolder<Event>> {
   const found: OutFolder<Event>["found"] = {};
   try {
-    for (const name of layout.records) {
-      found[name] = readRecord(join(out, name));
-    }
+    for (const name of layout.records) found[name] = readRecord(join(out, name));
   } catch (error) {
     // A git conflict damages the records too, and the history's is the one to settle first.
     await readHistory(out, layout.tool);
@@ -15757,7 +15740,9 @@ async function requireRecordFits<Event>(
     const upTo = entries.findIndex(({ hash }) => hash === record.entry) + 1;
     if (upTo === 0) throw altered(`${path} names an entry that is not in ${history.path}`);
     if (layout.fits(name, record, entries.slice(0, upTo))) return;
-  } else if (entries.length === 0 || await layout.wasAdopted(name, record, entries[0])) return;
+  } else if (entries.length === 0 || await layout.wasAdopted(name, record, entries[0])) {
+    return;
+  }
   throw stale(
     `${path} was altered: it does not agree with ${history.path}`,
     "find out who changed it; delete it, and it is made again from the history",

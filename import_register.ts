@@ -100,9 +100,9 @@ const { parseArgs } = await import("node:util");
 //   lib/values.ts                Readers that turn one value of a user's file into a typed value, or say why they cannot
 //   lib/dates.ts                 Reads dates and times as people and spreadsheets write them, and counts days
 //   lib/json.ts                  Reads JSON strictly, and names the line of a fault
-//   lib/text.ts                  Turns bytes into text, and keeps users' text from steering whatever shows it
+//   lib/text.ts                  Handles users' text
 //   lib/secrets.ts               Recognises passwords, keys and tokens, so that no tool stores or shows one
-//   lib/words.ts                 Puts counts and lists into the words of a sentence
+//   lib/words.ts                 Puts counts, lists and quoted lines into the words of a sentence
 //   lib/numbers.ts               Reads numbers and amounts of money as people and spreadsheets write them
 //   lib/misspelt_keys.ts         Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts                Reads the objects of a user's JSON file key by key, and notes every fault
@@ -3171,13 +3171,13 @@ const ROLE_MAILBOX =
 /** Who wrote the sheet is not known, so these could be either side. */
 const SPEAKER = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs|(?:my|our|your|their)\b.*)$/i;
 
-function wordsOf(name: string): string[] {
+function wordsOfName(name: string): string[] {
   return name.split(/[\s,.&+_-]+/).map(foldName).filter((word) => word && !FILLER_WORDS.test(word));
 }
 
 /** "Fernhill Bakery Ltd" is also "fernhill" and "fernhillbakery", but never just "bakery". */
 function shortNames(name: string): string[] {
-  const words = wordsOf(name).slice(0, 12);
+  const words = wordsOfName(name).slice(0, 12);
   return words.map((_, last) => words.slice(0, last + 1).join(""));
 }
 
@@ -3185,17 +3185,17 @@ type NamesBySide = Record<Party, Set<string>>;
 
 /** What each side may be called for short, in folded words. */
 function nicknamesOf({ client, provider, owner }: Names): NamesBySide {
-  const surname = wordsOf(owner).slice(-1);
+  const surname = wordsOfName(owner).slice(-1);
   return {
     client: new Set([...shortNames(client), ...shortNames(owner), ...surname, "client"]),
-    provider: new Set([...shortNames(provider), ...wordsOf(provider), "provider", "agency"]),
+    provider: new Set([...shortNames(provider), ...wordsOfName(provider), "provider", "agency"]),
   };
 }
 
 /** The labels that each side may have registered as a domain. */
 function domainLabelsOf({ client, provider, owner, providerEmail }: Names): NamesBySide {
   const domain = splitAddress(providerEmail)?.domain;
-  const fromEmail = domain ? [wordsOf(registeredLabel(domain)).join("")] : [];
+  const fromEmail = domain ? [wordsOfName(registeredLabel(domain)).join("")] : [];
   return {
     client: new Set([...shortNames(client), ...shortNames(owner).slice(1)]),
     provider: new Set([...shortNames(provider), ...fromEmail]),
@@ -3287,7 +3287,7 @@ class Parties {
   }
 
   private sidesOfName(name: string): Party[] {
-    const short = wordsOf(name).join("");
+    const short = wordsOfName(name).join("");
     const isProvider = this.short.provider.has(short) || this.providerPeople.has(short);
     return sidesThatFit(this.short.client.has(short), isProvider);
   }
@@ -3303,7 +3303,7 @@ class Parties {
   }
 
   private sidesOfDomain(domain: string): Party[] {
-    const label = wordsOf(registeredLabel(domain)).join("");
+    const label = wordsOfName(registeredLabel(domain)).join("");
     if (PUBLIC_MAIL.has(label)) return [];
     const fits = (party: Party): boolean =>
       this.domains[party].has(label) || label === foldName(this.names[party]).replace("&", "and");
@@ -4096,10 +4096,10 @@ function isWithin(path: FolderPath, name: string): boolean {
 
 /** "Maple", "Maple Dental Ltd" and "Client - Maple Dental" are all named after Maple Dental. */
 function isNamedAfter(folder: string, client: string): boolean {
-  const words = wordsOf(folder).join("");
+  const words = wordsOfName(folder).join("");
   const short = shortNames(client);
   return short.includes(words) || (short.length > 1 && words.includes(short[short.length - 1])) ||
-    wordsOf(folder).includes(wordsOf(client).join(""));
+    wordsOfName(folder).includes(wordsOfName(client).join(""));
 }
 
 interface FolderChoice {
@@ -7506,7 +7506,7 @@ function freeKeys(): RegExp {
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
-// Turns bytes into text, and keeps users' text from steering whatever shows it.
+// Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once.
 
 const MIB = 1024 * 1024;
 
@@ -7652,14 +7652,14 @@ function secretPaths(whole: unknown): string[] {
   const search = (value: unknown): void => {
     if (typeof value === "string" && isSecret(value)) note();
     else if (Array.isArray(value)) value.forEach(searchMember);
-    else if (isObject(value)) { for (const key in value) searchMember(value[key], key); }
+    else if (isObject(value)) Object.keys(value).forEach((key) => searchMember(value[key], key));
   };
   search(whole);
   return paths;
 }
 
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts and lists into the words of a sentence.
+// Puts counts, lists and quoted lines into the words of a sentence.
 
 /** A number in full. From five digits on it has thousands marks, so that a year has none. */
 function figure(value: number): string {
@@ -7985,7 +7985,11 @@ class Fields {
 
   read<T>(key: string, reader: Reader<T>, code?: string): T | undefined {
     const value = this.raw(key);
-    if (value === undefined) return undefined;
+    return value === undefined ? undefined : this.readValue(key, value, reader, code);
+  }
+
+  /** Reads a value that the caller has taken out. A fault is noted under `key`. */
+  readValue<T>(key: string, value: unknown, reader: Reader<T>, code?: string): T | undefined {
     const result = reader(value);
     if (!(result instanceof Unreadable)) return result;
     this.fault(key, result.why, code);
@@ -8011,13 +8015,8 @@ class Fields {
     const value = this.raw(key);
     if (value === undefined) return [];
     const items = typeof value === "string" ? [value] : this.list(key, code);
-    const texts: string[] = [];
-    for (let index = 0; index < items.length; index++) {
-      const text = asText(items[index]);
-      if (text instanceof Unreadable) this.fault(`${key}[${index}]`, text.why, code);
-      else if (!isBlank(text)) texts.push(text);
-    }
-    return texts;
+    return items.map((item, at) => this.readValue(`${key}[${at}]`, item, asText, code) ?? "")
+      .filter((text) => !isBlank(text));
   }
 
   /** An absent object reads as an empty one. */
@@ -8146,10 +8145,7 @@ type FileToWrite = readonly [path: string, content: string | Uint8Array, mode?: 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -8242,10 +8238,8 @@ function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }

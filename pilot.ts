@@ -105,7 +105,7 @@ const { parseArgs } = await import("node:util");
 //   lib/json.ts                Reads JSON strictly, and names the line of a fault
 //   lib/misspelt_keys.ts       Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts              Reads the objects of a user's JSON file key by key, and notes every fault
-//   lib/words.ts               Puts counts and lists into the words of a sentence
+//   lib/words.ts               Puts counts, lists and quoted lines into the words of a sentence
 //   lib/mail.ts                Tells the owner's own lines of a mail from its headers and from the history that it quotes
 //   lib/streams.ts             Reads a stream of bytes as text, a piece at a time
 //   lib/hashes.ts              Hashes content, so that the same content always gives the same hash
@@ -115,7 +115,7 @@ const { parseArgs } = await import("node:util");
 //   lib/cell_formats.ts        Writes a workbook's number as text, by its cell's format
 //   lib/xml.ts                 Reads XML as it arrives, tag by tag
 //   lib/sheet_cells.ts         Turns the XML of a workbook's sheet into rows of text
-//   lib/text.ts                Turns bytes into text, and keeps users' text from steering whatever shows it
+//   lib/text.ts                Handles users' text
 //   lib/json_records.ts        Finds the records of a JSON export as its text arrives
 //   lib/zip.ts                 Lists the members of a zip archive, and unpacks them piece by piece
 //   lib/workbook.ts            Reads an .xlsx workbook as rows of text, as a CSV of each sheet would give them
@@ -3729,9 +3729,7 @@ function readRecipe(measure: Fields, time: Timekeeping): Recipe | undefined {
 /** In a recipe nothing is a placeholder: a column may well be called "No". */
 function readExactly<T>(fields: Fields, key: string, reader: Reader<T>): T | undefined {
   const value = fields.exact(key);
-  const result = value === undefined || value === "" ? undefined : reader(value);
-  if (!(result instanceof Unreadable)) return result;
-  fields.fault(key, result.why);
+  return value === undefined || value === "" ? undefined : fields.readValue(key, value, reader);
 }
 
 /** A key that would have no effect is a fault, since the owner would sign it for nothing. */
@@ -8538,7 +8536,11 @@ class Fields {
 
   read<T>(key: string, reader: Reader<T>, code?: string): T | undefined {
     const value = this.raw(key);
-    if (value === undefined) return undefined;
+    return value === undefined ? undefined : this.readValue(key, value, reader, code);
+  }
+
+  /** Reads a value that the caller has taken out. A fault is noted under `key`. */
+  readValue<T>(key: string, value: unknown, reader: Reader<T>, code?: string): T | undefined {
     const result = reader(value);
     if (!(result instanceof Unreadable)) return result;
     this.fault(key, result.why, code);
@@ -8564,13 +8566,8 @@ class Fields {
     const value = this.raw(key);
     if (value === undefined) return [];
     const items = typeof value === "string" ? [value] : this.list(key, code);
-    const texts: string[] = [];
-    for (let index = 0; index < items.length; index++) {
-      const text = asText(items[index]);
-      if (text instanceof Unreadable) this.fault(`${key}[${index}]`, text.why, code);
-      else if (!isBlank(text)) texts.push(text);
-    }
-    return texts;
+    return items.map((item, at) => this.readValue(`${key}[${at}]`, item, asText, code) ?? "")
+      .filter((text) => !isBlank(text));
   }
 
   /** An absent object reads as an empty one. */
@@ -8590,7 +8587,7 @@ function findingLine({ code, path, message }: Finding): string {
 }
 
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts and lists into the words of a sentence.
+// Puts counts, lists and quoted lines into the words of a sentence.
 
 /** A number in full. From five digits on it has thousands marks, so that a year has none. */
 function figure(value: number): string {
@@ -9043,12 +9040,11 @@ interface History<Event> {
   entries: (Event & Stamp)[];
 }
 
+/** The refusal for records that do not agree with their history. */
 function altered(what: string): Refusal {
-  return new Refusal(what, {
-    hint:
-      "restore the folder from a backup, or start a new folder and take no reply to an old sheet",
-    exitCode: EXIT.stale,
-  });
+  const hint =
+    "restore the folder from a backup, or start a new folder and take no reply to an old sheet";
+  return stale(what, hint);
 }
 
 function belongsElsewhere(out: string, whose: string): Refusal {
@@ -9079,6 +9075,7 @@ function fingerprintOf({ hash }: Stamp): string {
   return hash.slice(0, 16);
 }
 
+/** A refusal with the exit code for records that are out of date or do not fit. */
 function stale(message: string, hint: string, run?: string[]): Refusal {
   return new Refusal(message, { hint, run, exitCode: EXIT.stale });
 }
@@ -9741,7 +9738,7 @@ function columnOfPlace(place: string): number {
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
-// Turns bytes into text, and keeps users' text from steering whatever shows it.
+// Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once.
 
 const MIB = 1024 * 1024;
 
@@ -10268,10 +10265,10 @@ type Enclosure = Enclosed & { version: number; release: string; checksum?: strin
 /** Puts the enclosure at the end of a page. One that cannot be made again from a record gets a checksum. */
 function withEnclosure(html: string, enclosed: Enclosed): string {
   const end = html.lastIndexOf("</body>");
-  const pageWith = (json: string): string =>
-    `${html.slice(0, end)}<script type="application/json" id="${ENCLOSURE_ID}">${json}</script>\n${
-      html.slice(end)
-    }`;
+  const pageWith = (json: string): string => {
+    const element = `<script type="application/json" id="${ENCLOSURE_ID}">${json}</script>\n`;
+    return html.slice(0, end) + element + html.slice(end);
+  };
   const checksum = "lines" in enclosed ? undefined : checksumOfPage(pageWith(""));
   const enclosure: Enclosure = {
     version: ENCLOSURE_VERSION,
@@ -10972,10 +10969,7 @@ type FileToWrite = readonly [path: string, content: string | Uint8Array, mode?: 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -11068,10 +11062,8 @@ function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }
@@ -11553,11 +11545,10 @@ function requireReceipt<Event>(history: History<Event>, written: string): Event 
   }
   const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
   if (entry) return entry;
-  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
-    hint:
-      "check it against the receipt; if it is right, this is another history or it was rewritten",
-    exitCode: EXIT.stale,
-  });
+  throw stale(
+    `the fingerprint ${wanted} is not in ${history.path}`,
+    "check it against the receipt; if it is right, this is another history or it was rewritten",
+  );
 }
 
 /** Ends the `history` command: the tool's own `lines` and JSON `entries`, then what the chain shows. */
@@ -11576,12 +11567,8 @@ function showHistory<Event>(
     lines.push(`the receipt ${named} is entry ${receipt.seq}, and the chain still holds it`);
   }
   lines.push(`history OK: ${entries.length} entries, fingerprint ${fingerprint}`);
-  finish(
-    call,
-    { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next },
-    lines,
-    "good",
-  );
+  const json = { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next };
+  finish(call, json, lines, "good");
   return EXIT.fine;
 }
 
@@ -11624,9 +11611,8 @@ function blockToMarkdown(block: Block): string {
       return block.items.map((item, at) => `${at + 1}. ${proseToMarkdown(item)}`).join("\n");
     case "facts":
       return block.rows
-        .map(([label, value]) => `- **${escapeMarkdown(label)}:** ${proseToMarkdown(value)}`).join(
-          "\n",
-        );
+        .map(([label, value]) => `- **${escapeMarkdown(label)}:** ${proseToMarkdown(value)}`)
+        .join("\n");
     case "table":
       return [row(block.head), "| --- ".repeat(block.head.length) + "|", ...block.rows.map(row)]
         .join("\n");
@@ -11680,10 +11666,8 @@ function readRecord(path: string): JsonObject | undefined {
   try {
     record = parseJson(decodeText(bytes, path), path);
   } catch (error) {
-    throw new Refusal(causeOf(error), {
-      hint: `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`,
-      exitCode: EXIT.stale,
-    });
+    const hint = `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`;
+    throw stale(causeOf(error), hint);
   }
   if (!isObject(record)) throw altered(`${path} is not a record that this kit wrote`);
   if (typeof record.version === "number" && record.version > HISTORY_VERSION) {
@@ -11722,9 +11706,7 @@ async function readOutFolder<Event>(
 ): Promise<OutFolder<Event>> {
   const found: OutFolder<Event>["found"] = {};
   try {
-    for (const name of layout.records) {
-      found[name] = readRecord(join(out, name));
-    }
+    for (const name of layout.records) found[name] = readRecord(join(out, name));
   } catch (error) {
     // A git conflict damages the records too, and the history's is the one to settle first.
     await readHistory(out, layout.tool);
@@ -11777,7 +11759,9 @@ async function requireRecordFits<Event>(
     const upTo = entries.findIndex(({ hash }) => hash === record.entry) + 1;
     if (upTo === 0) throw altered(`${path} names an entry that is not in ${history.path}`);
     if (layout.fits(name, record, entries.slice(0, upTo))) return;
-  } else if (entries.length === 0 || await layout.wasAdopted(name, record, entries[0])) return;
+  } else if (entries.length === 0 || await layout.wasAdopted(name, record, entries[0])) {
+    return;
+  }
   throw stale(
     `${path} was altered: it does not agree with ${history.path}`,
     "find out who changed it; delete it, and it is made again from the history",
@@ -12239,7 +12223,6 @@ const REPLY_LIMIT_MIB = 2;
 const SAVED_MAIL_LIMIT_MIB = 25;
 
 interface MailFile extends Mail {
-  path: string;
   /** What the history keeps: a pasted mail as it is, and of a saved one its headers and text. */
   text: string;
   /** The whole file, if it is a saved mail. */
@@ -12258,7 +12241,7 @@ function openMail(path: string): MailFile {
     const mail = readSavedMail(source, path);
     const text = [...mail.headers, "", ...mail.lines].join("\n");
     if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);
-    return { ...mail, path, text, source };
+    return { ...mail, text, source };
   }
   if (source.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(path, REPLY_LIMIT_MIB);
   const text = decodeText(source, path);
@@ -12267,7 +12250,7 @@ function openMail(path: string): MailFile {
       hint: "save the whole mail as an .eml file, or copy the text that you see into a .txt file",
     });
   }
-  return { ...readPastedMail(text), path, text };
+  return { ...readPastedMail(text), text };
 }
 
 /** Accounts for every line of the mail, with the lines that hedge first. */

@@ -57,13 +57,13 @@ import type { Hash } from "node:crypto";
 //   lib/names.ts              Compares names and words as people type them
 //   lib/slips.ts              Guesses the word that was meant, where one was mistyped
 //   lib/values.ts             Readers that turn one value of a user's file into a typed value, or say why they cannot
-//   lib/words.ts              Puts counts and lists into the words of a sentence
+//   lib/words.ts              Puts counts, lists and quoted lines into the words of a sentence
 //   lib/json.ts               Reads JSON strictly, and names the line of a fault
 //   lib/schema.ts             Writes JSON Schema
 //   lib/blanks.ts             Tells text that says something from placeholders, and from words that say "I do not know"
 //   lib/misspelt_keys.ts      Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts             Reads the objects of a user's JSON file key by key, and notes every fault
-//   lib/text.ts               Turns bytes into text, and keeps users' text from steering whatever shows it
+//   lib/text.ts               Handles users' text
 //   lib/terminal.ts           Prints results to stdout, and everything else to stderr
 //   lib/files.ts              Reads files within a limit, writes them whole or not at all, and locks folders
 //   lib/programs.ts           Finds other programs
@@ -653,22 +653,24 @@ const PRIVATE_DETAILS: Record<string, RegExp[]> = {
 /** What makes a text unfit to share, if anything. No rule can know every name. */
 function privateDetailIn(text: string, names: string[]): string | undefined {
   if (text.length > LABEL_LIMIT) return `more than a label (over ${LABEL_LIMIT} characters)`;
-  const words = wordsOf(text);
-  const isNamed = names.map(wordsOf).some((name) => /\S \S/.test(name) && words.includes(name));
+  const words = spacedWords(text);
+  const isNamed = names.map(spacedWords).some((name) => /\S \S/.test(name) && words.includes(name));
   if (isNamed) return "a person's name";
   return Object.keys(PRIVATE_DETAILS)
     .find((what) => PRIVATE_DETAILS[what].some((pattern) => pattern.test(text)));
 }
 
 /** Folded words, with a space on either side of each. */
-function wordsOf(text: string): string {
+function spacedWords(text: string): string {
   return ` ${(text.match(/[\p{L}\p{M}]+/gu) ?? []).map(foldName).join(" ")} `;
 }
 
 /** Branches are often called after a person, as in `sam/fix-login`. */
 function shareableBranch(branch: string | null, names: string[]): string | null {
   if (branch === null || /^(main|master|trunk|develop)$/.test(branch)) return branch;
-  const parts = names.flatMap((name) => wordsOf(name).split(" ")).filter((part) => part.length > 2);
+  const parts = names.flatMap((name) => spacedWords(name).split(" ")).filter((part) =>
+    part.length > 2
+  );
   const isNamed = parts.some((part) => foldName(branch).includes(part));
   return isNamed || privateDetailIn(branch, names) ? "(withheld)" : branch;
 }
@@ -867,7 +869,7 @@ function readFilesCheck(step: Fields, remarks: Remarks): FilesCheck {
       const key = `contains[${JSON.stringify(written)}]`;
       const texts = readItems(files, key, sought, asSought);
       if (texts.length === 0) files.fault(key, "gives no text to look for", "BAD_STEP");
-      return { path: readValue(files, key, written, asPath) ?? "", texts };
+      return { path: files.readValue(key, written, asPath) ?? "", texts };
     });
   const isEmpty = present.length + absent.length + contains.length === 0;
   if (isEmpty && remarks.findings.length === faultsBefore) {
@@ -880,10 +882,10 @@ function readEnv(fields: Fields): Record<string, string> {
   const entries = Object.entries(readExact(fields, "env", asObject) ?? {}).map(([name, held]) => {
     const key = `env.${name}`;
     const plain = typeof held === "number" || typeof held === "boolean" ? String(held) : held;
-    const value = readValue(fields, key, plain, asArgument) ?? "";
+    const value = fields.readValue(key, plain, asArgument) ?? "";
     const fixed = OFFLINE_VARIABLES[name.trim().toUpperCase()] ?? value;
     if (value !== fixed) fields.fault(key, `is always ${fixed} in a rehearsal`);
-    return [readValue(fields, key, name, asVariableName) ?? "", value];
+    return [fields.readValue(key, name, asVariableName) ?? "", value];
   });
   return Object.fromEntries(entries);
 }
@@ -892,20 +894,9 @@ function readEnv(fields: Fields): Record<string, string> {
 // Reads the values of a plan as written. Here "-" is an argument, "TODO" a file, and "none" a
 // thing to print, so none of them counts as a blank.
 
-function readValue<T>(
-  fields: Fields,
-  key: string,
-  value: unknown,
-  as: Reader<T>,
-): T | undefined {
-  const result = as(value);
-  if (!(result instanceof Unreadable)) return result;
-  fields.fault(key, result.why);
-}
-
 function readExact<T>(fields: Fields, key: string, as: Reader<T>): T | undefined {
   const value = fields.exact(key);
-  return value === undefined ? undefined : readValue(fields, key, value, as);
+  return value === undefined ? undefined : fields.readValue(key, value, as);
 }
 
 function readEach<T>(fields: Fields, key: string, as: Reader<T>): T[] {
@@ -916,7 +907,7 @@ function readEach<T>(fields: Fields, key: string, as: Reader<T>): T[] {
 function readItems<T>(fields: Fields, key: string, value: unknown, as: Reader<T>): T[] {
   const items = typeof value === "string" ? [value] : value;
   if (Array.isArray(items)) {
-    return items.flatMap((item, at) => readValue(fields, `${key}[${at}]`, item, as) ?? []);
+    return items.flatMap((item, at) => fields.readValue(`${key}[${at}]`, item, as) ?? []);
   }
   fields.fault(key, wrongType(value, "a list, in [ ]").why);
   return [];
@@ -2992,7 +2983,7 @@ function asYesOrNo(value: unknown): boolean | Unreadable {
 }
 
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts and lists into the words of a sentence.
+// Puts counts, lists and quoted lines into the words of a sentence.
 
 /** A number in full. From five digits on it has thousands marks, so that a year has none. */
 function figure(value: number): string {
@@ -3495,7 +3486,11 @@ class Fields {
 
   read<T>(key: string, reader: Reader<T>, code?: string): T | undefined {
     const value = this.raw(key);
-    if (value === undefined) return undefined;
+    return value === undefined ? undefined : this.readValue(key, value, reader, code);
+  }
+
+  /** Reads a value that the caller has taken out. A fault is noted under `key`. */
+  readValue<T>(key: string, value: unknown, reader: Reader<T>, code?: string): T | undefined {
     const result = reader(value);
     if (!(result instanceof Unreadable)) return result;
     this.fault(key, result.why, code);
@@ -3521,13 +3516,8 @@ class Fields {
     const value = this.raw(key);
     if (value === undefined) return [];
     const items = typeof value === "string" ? [value] : this.list(key, code);
-    const texts: string[] = [];
-    for (let index = 0; index < items.length; index++) {
-      const text = asText(items[index]);
-      if (text instanceof Unreadable) this.fault(`${key}[${index}]`, text.why, code);
-      else if (!isBlank(text)) texts.push(text);
-    }
-    return texts;
+    return items.map((item, at) => this.readValue(`${key}[${at}]`, item, asText, code) ?? "")
+      .filter((text) => !isBlank(text));
   }
 
   /** An absent object reads as an empty one. */
@@ -3547,7 +3537,7 @@ function findingLine({ code, path, message }: Finding): string {
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
-// Turns bytes into text, and keeps users' text from steering whatever shows it.
+// Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once.
 
 const MIB = 1024 * 1024;
 
@@ -3676,10 +3666,7 @@ type FileToWrite = readonly [path: string, content: string | Uint8Array, mode?: 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -3772,10 +3759,8 @@ function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }

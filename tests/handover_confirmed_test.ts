@@ -1,5 +1,6 @@
 /** From a spreadsheet to "all confirmed", and the proof that only the owner can get there. */
 import assert from "node:assert/strict";
+import { done } from "./support/done.ts";
 import { newDesk } from "./support/handback.ts";
 import {
   account,
@@ -20,8 +21,6 @@ import {
 } from "./support/handover.ts";
 import { seeded } from "./support/random.ts";
 import { DENTAL_DAY } from "./support/sheet.ts";
-
-const done = (folder, ...args) => handover(folder, "done", REGISTER, "out", ...args);
 
 /** What a person types into a step of the checklist, by the words of its label. */
 const TYPED = [

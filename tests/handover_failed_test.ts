@@ -1,5 +1,6 @@
 /** H11, the gap of a check that failed. Only the owner's later word closes it. */
 import assert from "node:assert/strict";
+import { done } from "./support/done.ts";
 import {
   account,
   checks,
@@ -158,8 +159,6 @@ Deno.test("an ending on the sheet closes H11 too, unless it is older or is withd
   await editSystem(folder, "Twilio", { billing: undefined });
   assert.deepEqual(await readiness(folder), [false, false, false]);
 });
-
-const done = (folder, ...args) => handover(folder, "done", REGISTER, "out", ...args);
 
 Deno.test("done ends a failed system that the owner has cancelled, and can take that back", async () => {
   await using folder = await withFailure();

@@ -1,9 +1,8 @@
 /** build_pack.ts, on small kits in scratch folders. */
 import assert from "node:assert/strict";
 import { emptyFolder } from "./support/folder.ts";
-import { smallKit, sumsOf, testWithProgram, treeByPattern } from "./support/pack.ts";
+import { build, smallKit, sumsOf, testWithProgram, treeByPattern } from "./support/pack.ts";
 
-const build = (folder, ...args) => folder.run("build_pack.ts", ...args);
 const check = (folder, cwd) => build(folder, "--check", { permissions: ["-R"], cwd });
 const packed = async (folder, path = "pack.md") => treeByPattern(await folder.read(path));
 

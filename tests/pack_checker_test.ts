@@ -1,10 +1,9 @@
 /** build_pack.ts makes verify.html from modules, on small sources in scratch folders. */
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { smallKit, treeByPattern } from "./support/pack.ts";
+import { moduleOf, smallKit, treeByPattern } from "./support/pack.ts";
 import { CHECKER } from "./support/verify.ts";
 
-const moduleOf = (...lines) => ["/** A module. */", ...lines, ""].join("\n");
 const toolOf = (tool, ...lines) => ({
   [`src/${tool}/main.ts`]: moduleOf(),
   [`src/${tool}/order.txt`]: "rules/a.ts\n",

@@ -1,11 +1,9 @@
 /** build_pack.ts joins modules into tools, on small sources in scratch folders. */
 import assert from "node:assert/strict";
 import { emptyFolder } from "./support/folder.ts";
-import { smallKit, treeByPattern } from "./support/pack.ts";
+import { build, moduleOf, smallKit, treeByPattern } from "./support/pack.ts";
 
-const build = (folder, ...args) => folder.run("build_pack.ts", ...args);
 const check = (folder) => build(folder, "--check", { permissions: ["-R"] });
-const moduleOf = (...lines) => ["/** A module. */", ...lines, ""].join("\n");
 
 const SOURCES = {
   "src/lib/shout.ts": [

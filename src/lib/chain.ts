@@ -28,12 +28,11 @@ export interface History<Event> {
   entries: (Event & Stamp)[];
 }
 
+/** The refusal for records that do not agree with their history. */
 export function altered(what: string): Refusal {
-  return new Refusal(what, {
-    hint:
-      "restore the folder from a backup, or start a new folder and take no reply to an old sheet",
-    exitCode: EXIT.stale,
-  });
+  const hint =
+    "restore the folder from a backup, or start a new folder and take no reply to an old sheet";
+  return stale(what, hint);
 }
 
 export function belongsElsewhere(out: string, whose: string): Refusal {
@@ -64,6 +63,7 @@ export function fingerprintOf({ hash }: Stamp): string {
   return hash.slice(0, 16);
 }
 
+/** A refusal with the exit code for records that are out of date or do not fit. */
 export function stale(message: string, hint: string, run?: string[]): Refusal {
   return new Refusal(message, { hint, run, exitCode: EXIT.stale });
 }

@@ -23,10 +23,10 @@ export type Enclosure = Enclosed & { version: number; release: string; checksum?
 /** Puts the enclosure at the end of a page. One that cannot be made again from a record gets a checksum. */
 export function withEnclosure(html: string, enclosed: Enclosed): string {
   const end = html.lastIndexOf("</body>");
-  const pageWith = (json: string): string =>
-    `${html.slice(0, end)}<script type="application/json" id="${ENCLOSURE_ID}">${json}</script>\n${
-      html.slice(end)
-    }`;
+  const pageWith = (json: string): string => {
+    const element = `<script type="application/json" id="${ENCLOSURE_ID}">${json}</script>\n`;
+    return html.slice(0, end) + element + html.slice(end);
+  };
   const checksum = "lines" in enclosed ? undefined : checksumOfPage(pageWith(""));
   const enclosure: Enclosure = {
     version: ENCLOSURE_VERSION,

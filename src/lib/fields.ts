@@ -173,7 +173,11 @@ export class Fields {
 
   read<T>(key: string, reader: Reader<T>, code?: string): T | undefined {
     const value = this.raw(key);
-    if (value === undefined) return undefined;
+    return value === undefined ? undefined : this.readValue(key, value, reader, code);
+  }
+
+  /** Reads a value that the caller has taken out. A fault is noted under `key`. */
+  readValue<T>(key: string, value: unknown, reader: Reader<T>, code?: string): T | undefined {
     const result = reader(value);
     if (!(result instanceof Unreadable)) return result;
     this.fault(key, result.why, code);
@@ -199,13 +203,8 @@ export class Fields {
     const value = this.raw(key);
     if (value === undefined) return [];
     const items = typeof value === "string" ? [value] : this.list(key, code);
-    const texts: string[] = [];
-    for (let index = 0; index < items.length; index++) {
-      const text = asText(items[index]);
-      if (text instanceof Unreadable) this.fault(`${key}[${index}]`, text.why, code);
-      else if (!isBlank(text)) texts.push(text);
-    }
-    return texts;
+    return items.map((item, at) => this.readValue(`${key}[${at}]`, item, asText, code) ?? "")
+      .filter((text) => !isBlank(text));
   }
 
   /** An absent object reads as an empty one. */

@@ -43,10 +43,7 @@ export type FileToWrite = readonly [path: string, content: string | Uint8Array, 
  * Writes every file in full under a temporary name, and only then renames them, in the order given.
  * A full disk therefore changes nothing, and a kill leaves each file either old or new.
  */
-export function writeFiles(
-  files: Iterable<FileToWrite>,
-  mode?: number,
-): string[] {
+export function writeFiles(files: Iterable<FileToWrite>, mode?: number): string[] {
   const staged: { path: string; temporary: string }[] = [];
   let current = "";
   try {
@@ -139,10 +136,8 @@ export function writeBytes(file: Deno.FsFile, bytes: Uint8Array): void {
 function writeText(file: Deno.FsFile, text: string): void {
   const buffer = new Uint8Array(Math.min(text.length * 3, 256 * 1024));
   for (let done = 0; done < text.length;) {
-    const { read, written } = new TextEncoder().encodeInto(
-      text.slice(done, done + buffer.length + 1),
-      buffer,
-    );
+    const piece = text.slice(done, done + buffer.length + 1);
+    const { read, written } = new TextEncoder().encodeInto(piece, buffer);
     writeBytes(file, buffer.subarray(0, written));
     done += read;
   }

@@ -8,6 +8,7 @@ import {
   HISTORY_VERSION,
   readChain,
   RECORD_LIMIT_MIB,
+  stale,
   type Stamp,
 } from "./chain.ts";
 import { type Call, finish } from "./cli.ts";
@@ -75,11 +76,10 @@ function requireReceipt<Event>(history: History<Event>, written: string): Event 
   }
   const entry = history.entries.find(({ hash }) => hash.startsWith(wanted));
   if (entry) return entry;
-  throw new Refusal(`the fingerprint ${wanted} is not in ${history.path}`, {
-    hint:
-      "check it against the receipt; if it is right, this is another history or it was rewritten",
-    exitCode: EXIT.stale,
-  });
+  throw stale(
+    `the fingerprint ${wanted} is not in ${history.path}`,
+    "check it against the receipt; if it is right, this is another history or it was rewritten",
+  );
 }
 
 /** Ends the `history` command: the tool's own `lines` and JSON `entries`, then what the chain shows. */
@@ -98,11 +98,7 @@ export function showHistory<Event>(
     lines.push(`the receipt ${named} is entry ${receipt.seq}, and the chain still holds it`);
   }
   lines.push(`history OK: ${entries.length} entries, fingerprint ${fingerprint}`);
-  finish(
-    call,
-    { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next },
-    lines,
-    "good",
-  );
+  const json = { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next };
+  finish(call, json, lines, "good");
   return EXIT.fine;
 }

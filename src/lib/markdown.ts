@@ -38,9 +38,8 @@ function blockToMarkdown(block: Block): string {
       return block.items.map((item, at) => `${at + 1}. ${proseToMarkdown(item)}`).join("\n");
     case "facts":
       return block.rows
-        .map(([label, value]) => `- **${escapeMarkdown(label)}:** ${proseToMarkdown(value)}`).join(
-          "\n",
-        );
+        .map(([label, value]) => `- **${escapeMarkdown(label)}:** ${proseToMarkdown(value)}`)
+        .join("\n");
     case "table":
       return [row(block.head), "| --- ".repeat(block.head.length) + "|", ...block.rows.map(row)]
         .join("\n");

@@ -12,7 +12,7 @@ import {
   stale,
   type Stamp,
 } from "./chain.ts";
-import { causeOf, EXIT, Refusal } from "./errors.ts";
+import { causeOf, type Refusal } from "./errors.ts";
 import { readBytes, statOf } from "./files.ts";
 import { readHistory } from "./history.ts";
 import { isObject, type JsonObject, parseJson } from "./json.ts";
@@ -34,10 +34,8 @@ export function readRecord(path: string): JsonObject | undefined {
   try {
     record = parseJson(decodeText(bytes, path), path);
   } catch (error) {
-    throw new Refusal(causeOf(error), {
-      hint: `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`,
-      exitCode: EXIT.stale,
-    });
+    const hint = `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`;
+    throw stale(causeOf(error), hint);
   }
   if (!isObject(record)) throw altered(`${path} is not a record that this kit wrote`);
   if (typeof record.version === "number" && record.version > HISTORY_VERSION) {
@@ -76,9 +74,7 @@ export async function readOutFolder<Event>(
 ): Promise<OutFolder<Event>> {
   const found: OutFolder<Event>["found"] = {};
   try {
-    for (const name of layout.records) {
-      found[name] = readRecord(join(out, name));
-    }
+    for (const name of layout.records) found[name] = readRecord(join(out, name));
   } catch (error) {
     // A git conflict damages the records too, and the history's is the one to settle first.
     await readHistory(out, layout.tool);
@@ -131,7 +127,9 @@ async function requireRecordFits<Event>(
     const upTo = entries.findIndex(({ hash }) => hash === record.entry) + 1;
     if (upTo === 0) throw altered(`${path} names an entry that is not in ${history.path}`);
     if (layout.fits(name, record, entries.slice(0, upTo))) return;
-  } else if (entries.length === 0 || await layout.wasAdopted(name, record, entries[0])) return;
+  } else if (entries.length === 0 || await layout.wasAdopted(name, record, entries[0])) {
+    return;
+  }
   throw stale(
     `${path} was altered: it does not agree with ${history.path}`,
     "find out who changed it; delete it, and it is made again from the history",

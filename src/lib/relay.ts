@@ -24,7 +24,6 @@ export const REPLY_LIMIT_MIB = 2;
 const SAVED_MAIL_LIMIT_MIB = 25;
 
 export interface MailFile extends Mail {
-  path: string;
   /** What the history keeps: a pasted mail as it is, and of a saved one its headers and text. */
   text: string;
   /** The whole file, if it is a saved mail. */
@@ -43,7 +42,7 @@ export function openMail(path: string): MailFile {
     const mail = readSavedMail(source, path);
     const text = [...mail.headers, "", ...mail.lines].join("\n");
     if (text.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(`the text of ${path}`, REPLY_LIMIT_MIB);
-    return { ...mail, path, text, source };
+    return { ...mail, text, source };
   }
   if (source.length > REPLY_LIMIT_MIB * MIB) throw tooLarge(path, REPLY_LIMIT_MIB);
   const text = decodeText(source, path);
@@ -52,7 +51,7 @@ export function openMail(path: string): MailFile {
       hint: "save the whole mail as an .eml file, or copy the text that you see into a .txt file",
     });
   }
-  return { ...readPastedMail(text), path, text };
+  return { ...readPastedMail(text), text };
 }
 
 /** Accounts for every line of the mail, with the lines that hedge first. */

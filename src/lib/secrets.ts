@@ -106,7 +106,7 @@ export function secretPaths(whole: unknown): string[] {
   const search = (value: unknown): void => {
     if (typeof value === "string" && isSecret(value)) note();
     else if (Array.isArray(value)) value.forEach(searchMember);
-    else if (isObject(value)) { for (const key in value) searchMember(value[key], key); }
+    else if (isObject(value)) Object.keys(value).forEach((key) => searchMember(value[key], key));
   };
   search(whole);
   return paths;

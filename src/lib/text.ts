@@ -1,4 +1,4 @@
-/** Turns bytes into text, and keeps users' text from steering whatever shows it. */
+/** Handles users' text: decodes it, keeps it from steering whatever shows it, and judges it once. */
 import { Refusal } from "./errors.ts";
 
 export const MIB = 1024 * 1024;

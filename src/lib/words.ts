@@ -1,4 +1,4 @@
-/** Puts counts and lists into the words of a sentence. */
+/** Puts counts, lists and quoted lines into the words of a sentence. */
 
 /** A number in full. From five digits on it has thousands marks, so that a year has none. */
 export function figure(value: number): string {

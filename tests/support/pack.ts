@@ -73,3 +73,8 @@ export function testWithProgram(program, name, fn) {
   );
   Deno.test({ name: found ? name : `${name} (SKIPPED: needs ${program})`, ignore: !found, fn });
 }
+
+export const build = (folder, ...args) => folder.run("build_pack.ts", ...args);
+
+/** The text of a module of `src/` with these lines. */
+export const moduleOf = (...lines) => ["/** A module. */", ...lines, ""].join("\n");

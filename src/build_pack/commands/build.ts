@@ -4,7 +4,7 @@ import { EXIT, Refusal } from "../../lib/errors.ts";
 import { statOf, writeFiles } from "../../lib/files.ts";
 import { say, sayJson, tell } from "../../lib/terminal.ts";
 import { MIB } from "../../lib/text.ts";
-import { readBuilt, readKit, readSources } from "../io/kit_folder.ts";
+import { readKit, readKitText, readSources } from "../io/kit_folder.ts";
 import { type BuildFault, type Files, FOLDERS, PACK, PACK_LIMIT_MIB, SUMS } from "../model/kit.ts";
 import { describeChanges, readSums, renderPack, renderSums } from "../pages/pack.ts";
 import { findUnfitFiles } from "../rules/fitness.ts";
@@ -52,7 +52,7 @@ async function build(files: Files, built: Files, checkOnly: boolean): Promise<Ou
 }
 
 export async function buildCommand(call: Call): Promise<number> {
-  const built = new Map([PACK, SUMS].filter(statOf).map((path) => [path, readBuilt(path)]));
+  const built = new Map([PACK, SUMS].filter(statOf).map((path) => [path, readKitText(path)]));
   const listed = built.has(SUMS) && !call.has("with-new") ? readSums(built.get(SUMS)!) : undefined;
   const { files, leftOut } = readKit(listed);
   tell(leftOut.map((path) => `left out ${path}: not in ${SUMS} (--with-new would pack it)`));

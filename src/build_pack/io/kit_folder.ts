@@ -56,11 +56,12 @@ export function readKit(listed?: Map<string, string>): { files: Files; leftOut: 
   };
 }
 
-export const readBuilt = (path: string): string =>
-  decodeText(readBytes(path, PACK_LIMIT_MIB), path);
+export function readKitText(path: string): string {
+  return decodeText(readBytes(path, PACK_LIMIT_MIB), path);
+}
 
 /** Every file under `src/`. An unpacked kit has no sources: a `src/` there is its user's. */
 export function readSources(): Files {
   const paths = statOf("src") && !statOf(SUMS) ? listFolder("src") : [];
-  return new Map(paths.map((path) => [path, readBuilt(path)]));
+  return new Map(paths.map((path) => [path, readKitText(path)]));
 }

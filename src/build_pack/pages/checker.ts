@@ -1,9 +1,9 @@
 /** Puts the checker's script into its page, under a policy that lets nothing else run or load. */
 import { sha256 } from "../../lib/hashes.ts";
 
-/** The `shell` is the page with a comment in the place of each. */
+/** In the `shell`, comments mark the places of the policy and of the script. */
 export async function renderChecker(shell: string, linked: string): Promise<string> {
-  // Either of these would end the script early, or change how a browser looks for its end.
+  // In a script, "</script" would end it early, and "<!--" would change how a browser finds its end.
   const script = `\n${linked.replace(/<(?=\/script|!--)/gi, "\\x3c")}\n`;
   const hash = Uint8Array.fromHex(await sha256(script)).toBase64();
   const policy = `default-src 'none'; script-src 'sha256-${hash}'; style-src 'unsafe-inline'; ` +

@@ -40,7 +40,7 @@ function asArrow(tokens: string[]): string[] {
   return ["let", tokens[keywordAt + 1], "=", ...head, "=>", ...isOneValue ? result : body, ";"];
 }
 
-/** `const a = 1; const b = 2;` becomes `let a = 1, b = 2;`. The sources were checked as they stand. */
+/** `const a = 1; const b = 2;` becomes `let a = 1, b = 2;`. No checked source assigns to a `const`. */
 function withJoinedDeclarations(tokens: string[]): string[] {
   const short: string[] = [];
   /** For each open bracket, whether the statement within it is a declaration. */
@@ -69,7 +69,7 @@ function withoutSpareMarks(tokens: string[]): string[] {
   for (const [at, text] of tokens.entries()) {
     const start = closes(text) ? starts.pop()! : NaN;
     if (opens(text)) starts.push(at);
-    // There a semicolon is the whole body of the loop.
+    // A semicolon straight after a loop's head is its whole body, and must stay.
     if (/^(for|while)$/.test(tokens[start - 1])) afterLoopHead = at + 1;
     if (text === ";" && tokens[at + 1] === "}" && at !== afterLoopHead) spare.add(at);
     if (tokens[at + 1] === "=>" && start === at - 2) spare.add(start).add(at);

@@ -97,11 +97,10 @@ export function followImports(
 export function modulesOfPage(main: string, modules: Modules): Module[] {
   const isCode = ({ names }: Module["imports"][number]): boolean =>
     names.some((name) => !name.startsWith("type "));
-  const withoutTypes: Modules = new Map(
-    [...modules].map((
-      [path, module],
-    ) => [path, { ...module, imports: module.imports.filter(isCode) }]),
-  );
+  const withoutTypes: Modules = new Map();
+  for (const [path, module] of modules) {
+    withoutTypes.set(path, { ...module, imports: module.imports.filter(isCode) });
+  }
   return followImports([main], withoutTypes).reached;
 }
 

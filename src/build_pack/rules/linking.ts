@@ -104,7 +104,7 @@ function shortNames<Named>(items: Named[], free: string[], prefix: string): Map<
   return new Map(items.map((item, at) => [item, free[at] ?? `${prefix}${at}`]));
 }
 
-/** One old name always gives one new name, so a variable hides just those that it hid before. */
+/** Variables that share a name also share their short name, so each inner one hides the same outer one. */
 function printStatement(statement: Linked, topNames: Map<Linked, string>): string {
   const { tokens, scope } = statement;
   const bound = namesBoundIn(statement);

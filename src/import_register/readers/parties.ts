@@ -33,13 +33,13 @@ const ROLE_MAILBOX =
 /** Who wrote the sheet is not known, so these could be either side. */
 const SPEAKER = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs|(?:my|our|your|their)\b.*)$/i;
 
-export function wordsOf(name: string): string[] {
+export function wordsOfName(name: string): string[] {
   return name.split(/[\s,.&+_-]+/).map(foldName).filter((word) => word && !FILLER_WORDS.test(word));
 }
 
 /** "Fernhill Bakery Ltd" is also "fernhill" and "fernhillbakery", but never just "bakery". */
 export function shortNames(name: string): string[] {
-  const words = wordsOf(name).slice(0, 12);
+  const words = wordsOfName(name).slice(0, 12);
   return words.map((_, last) => words.slice(0, last + 1).join(""));
 }
 
@@ -47,17 +47,17 @@ type NamesBySide = Record<Party, Set<string>>;
 
 /** What each side may be called for short, in folded words. */
 function nicknamesOf({ client, provider, owner }: Names): NamesBySide {
-  const surname = wordsOf(owner).slice(-1);
+  const surname = wordsOfName(owner).slice(-1);
   return {
     client: new Set([...shortNames(client), ...shortNames(owner), ...surname, "client"]),
-    provider: new Set([...shortNames(provider), ...wordsOf(provider), "provider", "agency"]),
+    provider: new Set([...shortNames(provider), ...wordsOfName(provider), "provider", "agency"]),
   };
 }
 
 /** The labels that each side may have registered as a domain. */
 function domainLabelsOf({ client, provider, owner, providerEmail }: Names): NamesBySide {
   const domain = splitAddress(providerEmail)?.domain;
-  const fromEmail = domain ? [wordsOf(registeredLabel(domain)).join("")] : [];
+  const fromEmail = domain ? [wordsOfName(registeredLabel(domain)).join("")] : [];
   return {
     client: new Set([...shortNames(client), ...shortNames(owner).slice(1)]),
     provider: new Set([...shortNames(provider), ...fromEmail]),
@@ -149,7 +149,7 @@ export class Parties {
   }
 
   private sidesOfName(name: string): Party[] {
-    const short = wordsOf(name).join("");
+    const short = wordsOfName(name).join("");
     const isProvider = this.short.provider.has(short) || this.providerPeople.has(short);
     return sidesThatFit(this.short.client.has(short), isProvider);
   }
@@ -165,7 +165,7 @@ export class Parties {
   }
 
   private sidesOfDomain(domain: string): Party[] {
-    const label = wordsOf(registeredLabel(domain)).join("");
+    const label = wordsOfName(registeredLabel(domain)).join("");
     if (PUBLIC_MAIL.has(label)) return [];
     const fits = (party: Party): boolean =>
       this.domains[party].has(label) || label === foldName(this.names[party]).replace("&", "and");

@@ -5,7 +5,7 @@ import { counted, fewInWords } from "../../lib/words.ts";
 import type { Report } from "../model/report.ts";
 import { quoted } from "../model/secrets.ts";
 import type { SourceFile } from "../model/sources.ts";
-import { shortNames, wordsOf } from "./parties.ts";
+import { shortNames, wordsOfName } from "./parties.ts";
 
 /** A folder and those above it, the outermost first. */
 export type FolderPath = string[];
@@ -32,10 +32,10 @@ function isWithin(path: FolderPath, name: string): boolean {
 
 /** "Maple", "Maple Dental Ltd" and "Client - Maple Dental" are all named after Maple Dental. */
 function isNamedAfter(folder: string, client: string): boolean {
-  const words = wordsOf(folder).join("");
+  const words = wordsOfName(folder).join("");
   const short = shortNames(client);
   return short.includes(words) || (short.length > 1 && words.includes(short[short.length - 1])) ||
-    wordsOf(folder).includes(wordsOf(client).join(""));
+    wordsOfName(folder).includes(wordsOfName(client).join(""));
 }
 
 export interface FolderChoice {

@@ -66,9 +66,7 @@ export function readRecipe(measure: Fields, time: Timekeeping): Recipe | undefin
 /** In a recipe nothing is a placeholder: a column may well be called "No". */
 function readExactly<T>(fields: Fields, key: string, reader: Reader<T>): T | undefined {
   const value = fields.exact(key);
-  const result = value === undefined || value === "" ? undefined : reader(value);
-  if (!(result instanceof Unreadable)) return result;
-  fields.fault(key, result.why);
+  return value === undefined || value === "" ? undefined : fields.readValue(key, value, reader);
 }
 
 /** A key that would have no effect is a fault, since the owner would sign it for nothing. */

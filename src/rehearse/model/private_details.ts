@@ -47,22 +47,24 @@ const PRIVATE_DETAILS: Record<string, RegExp[]> = {
 /** What makes a text unfit to share, if anything. No rule can know every name. */
 export function privateDetailIn(text: string, names: string[]): string | undefined {
   if (text.length > LABEL_LIMIT) return `more than a label (over ${LABEL_LIMIT} characters)`;
-  const words = wordsOf(text);
-  const isNamed = names.map(wordsOf).some((name) => /\S \S/.test(name) && words.includes(name));
+  const words = spacedWords(text);
+  const isNamed = names.map(spacedWords).some((name) => /\S \S/.test(name) && words.includes(name));
   if (isNamed) return "a person's name";
   return Object.keys(PRIVATE_DETAILS)
     .find((what) => PRIVATE_DETAILS[what].some((pattern) => pattern.test(text)));
 }
 
 /** Folded words, with a space on either side of each. */
-function wordsOf(text: string): string {
+function spacedWords(text: string): string {
   return ` ${(text.match(/[\p{L}\p{M}]+/gu) ?? []).map(foldName).join(" ")} `;
 }
 
 /** Branches are often called after a person, as in `sam/fix-login`. */
 export function shareableBranch(branch: string | null, names: string[]): string | null {
   if (branch === null || /^(main|master|trunk|develop)$/.test(branch)) return branch;
-  const parts = names.flatMap((name) => wordsOf(name).split(" ")).filter((part) => part.length > 2);
+  const parts = names.flatMap((name) => spacedWords(name).split(" ")).filter((part) =>
+    part.length > 2
+  );
   const isNamed = parts.some((part) => foldName(branch).includes(part));
   return isNamed || privateDetailIn(branch, names) ? "(withheld)" : branch;
 }

@@ -36,7 +36,6 @@ import {
   readEach,
   readExact,
   readItems,
-  readValue,
 } from "./plan_values.ts";
 
 /** Always returns a plan. It is fit to use only if no finding was added to `remarks`. */
@@ -167,7 +166,7 @@ function readFilesCheck(step: Fields, remarks: Remarks): FilesCheck {
       const key = `contains[${JSON.stringify(written)}]`;
       const texts = readItems(files, key, sought, asSought);
       if (texts.length === 0) files.fault(key, "gives no text to look for", "BAD_STEP");
-      return { path: readValue(files, key, written, asPath) ?? "", texts };
+      return { path: files.readValue(key, written, asPath) ?? "", texts };
     });
   const isEmpty = present.length + absent.length + contains.length === 0;
   if (isEmpty && remarks.findings.length === faultsBefore) {
@@ -180,10 +179,10 @@ function readEnv(fields: Fields): Record<string, string> {
   const entries = Object.entries(readExact(fields, "env", asObject) ?? {}).map(([name, held]) => {
     const key = `env.${name}`;
     const plain = typeof held === "number" || typeof held === "boolean" ? String(held) : held;
-    const value = readValue(fields, key, plain, asArgument) ?? "";
+    const value = fields.readValue(key, plain, asArgument) ?? "";
     const fixed = OFFLINE_VARIABLES[name.trim().toUpperCase()] ?? value;
     if (value !== fixed) fields.fault(key, `is always ${fixed} in a rehearsal`);
-    return [readValue(fields, key, name, asVariableName) ?? "", value];
+    return [fields.readValue(key, name, asVariableName) ?? "", value];
   });
   return Object.fromEntries(entries);
 }

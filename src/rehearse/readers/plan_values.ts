@@ -9,20 +9,9 @@ import { oneLine } from "../../lib/text.ts";
 import { asOneOf, asText, type Reader, Unreadable, wrongType } from "../../lib/values.ts";
 import { type Host, HOSTS, SCRATCH, TIMEOUT_LIMIT_S } from "../model/plan.ts";
 
-export function readValue<T>(
-  fields: Fields,
-  key: string,
-  value: unknown,
-  as: Reader<T>,
-): T | undefined {
-  const result = as(value);
-  if (!(result instanceof Unreadable)) return result;
-  fields.fault(key, result.why);
-}
-
 export function readExact<T>(fields: Fields, key: string, as: Reader<T>): T | undefined {
   const value = fields.exact(key);
-  return value === undefined ? undefined : readValue(fields, key, value, as);
+  return value === undefined ? undefined : fields.readValue(key, value, as);
 }
 
 export function readEach<T>(fields: Fields, key: string, as: Reader<T>): T[] {
@@ -33,7 +22,7 @@ export function readEach<T>(fields: Fields, key: string, as: Reader<T>): T[] {
 export function readItems<T>(fields: Fields, key: string, value: unknown, as: Reader<T>): T[] {
   const items = typeof value === "string" ? [value] : value;
   if (Array.isArray(items)) {
-    return items.flatMap((item, at) => readValue(fields, `${key}[${at}]`, item, as) ?? []);
+    return items.flatMap((item, at) => fields.readValue(`${key}[${at}]`, item, as) ?? []);
   }
   fields.fault(key, wrongType(value, "a list, in [ ]").why);
   return [];

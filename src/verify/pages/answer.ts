@@ -29,10 +29,7 @@ export function answerOf(notes: Note[]): Answer {
     ...section("What matches", blocksOf("matches")),
     ...foldedSection("What the record says", blocksOf("record")),
   ];
-  return {
-    ...openingOf(those("differs"), those("lacks"), those("proof"), open),
-    blocks,
-  };
+  return { ...openingOf(those("differs"), those("lacks"), those("proof"), open), blocks };
 }
 
 /** A gist that starts with a file's name keeps that name's letter case. */
@@ -78,13 +75,12 @@ function openingOf(
       lead: `${titleOf(proven)}. Read what was not checked before you rely on that.`,
     };
   }
+  const left = counted(unchecked.length, "thing was", "things were");
   return {
     headline: `Everything agrees: ${proven}.`,
     tone: "good",
     lead: unchecked.length > 0
-      ? `That is as far as your files go. ${
-        counted(unchecked.length, "thing was", "things were")
-      } not checked: see below.`
+      ? `That is as far as your files go. ${left} not checked: see below.`
       : "",
   };
 }

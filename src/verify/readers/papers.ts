@@ -13,7 +13,8 @@ import { sha256 } from "../../lib/hashes.ts";
 import { JSON_LIMIT_MIB } from "../../lib/json.ts";
 import { MIB } from "../../lib/text.ts";
 import { isWorkbook } from "../../lib/workbook.ts";
-import { differs, lacks, type Note, refusalInWords } from "../model/notes.ts";
+import { refusalInWords } from "../model/messages.ts";
+import { differs, lacks, type Note } from "../model/notes.ts";
 import type { Export, HistoryFile, KitPage, Paper, Slip, Unread } from "../model/papers.ts";
 import { linesIn, parsePage, takeEnclosure, undoSaving } from "./html_page.ts";
 
@@ -87,12 +88,8 @@ function textWithin(file: File, limitMiB: number): Promise<string> {
 async function readExport(file: File): Promise<Export> {
   const { name } = file;
   if (file.size > CSV_LIMIT_MIB * MIB) throw tooLarge(name, CSV_LIMIT_MIB);
-  return {
-    kind: "export",
-    name,
-    file,
-    sha256: await sha256(new Uint8Array(await file.arrayBuffer())),
-  };
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  return { kind: "export", name, file, sha256: await sha256(bytes) };
 }
 
 function slipsIn(name: string, text: string): Slip[] {

@@ -16,15 +16,16 @@ export async function checkPapers(papers: Paper[], onProgress: OnProgress): Prom
   const exports = [...new Map(papersOf(papers, "export").map((one) => [one.sha256, one])).values()];
   const hasPilot = ofPilot.length > 0;
   const hasHandover = ofHandover.length + pages.length > 0;
+  const copied = papersOf(papers, "slip").filter((slip) => isCopied(slip, papers));
   const slips = Map.groupBy(
-    papersOf(papers, "slip").filter((slip) => !isCopied(slip, papers)),
+    papersOf(papers, "slip").filter((slip) => !copied.includes(slip)),
     (slip) =>
       slip.tool ?? (hasHandover && (!hasPilot || isIn(slip, ofHandover)) ? "handover" : "pilot"),
   );
 
   const unread = papersOf(papers, "unread");
   const notes = unread.map(({ note }) => note);
-  for (const { name } of papersOf(papers, "slip").filter((slip) => isCopied(slip, papers))) {
+  for (const { name } of copied) {
     const why = "is printed on your provider's own page, so it is no receipt.";
     notes.push(unchecked(`The fingerprint in ${name} ${why} Add the receipt's whole text.`));
   }
@@ -40,9 +41,8 @@ export async function checkPapers(papers: Paper[], onProgress: OnProgress): Prom
       lacks(`there is no ${hasHandover ? "report" : "record"} to check your files against`, advice),
     );
   }
-  if (
-    hasHandover && ofHandover.length === 0 && !unread.some(({ name }) => name.endsWith(".jsonl"))
-  ) {
+  const hasUnreadHistory = unread.some(({ name }) => name.endsWith(".jsonl"));
+  if (hasHandover && ofHandover.length === 0 && !hasUnreadHistory) {
     const advice = "It is a separate file, which your provider sends beside a plan or binder.";
     notes.push(lacks(`${HISTORY_FILE} is missing`, advice));
   }

@@ -8,14 +8,14 @@ import { foldName } from "../../lib/names.ts";
 import { excerpt, phrase } from "../../lib/words.ts";
 import type { KitPage } from "../model/papers.ts";
 import { linesIn } from "../readers/html_page.ts";
-import { wordsOf } from "./record.ts";
+import { withoutLayout } from "./record.ts";
 
 /** The record as it stood when the page was made, with its answers at hand. */
 interface Said {
   standing: Standing;
   /** By the number of each open item and card. */
   answers: Map<number, Option | undefined>;
-  /** The open items of each system, by the gist of its name. */
+  /** The open items of each system, by its `comparable` name. */
   items: Map<string, Item[]>;
 }
 
@@ -91,7 +91,7 @@ export function unfoundedClaims({ parsed }: KitPage, standing: Standing): string
   const said: Said = {
     standing,
     answers: new Map(openQuestions(standing).map(({ n, answer }) => [n, answer])),
-    items: Map.groupBy(standing.open, ({ system }) => gistOf(system)),
+    items: Map.groupBy(standing.open, ({ system }) => comparable(system)),
   };
   const unfounded = new Set<string>();
   for (const { selector, form, holds } of CLAIMS) {
@@ -109,14 +109,14 @@ export function unfoundedClaims({ parsed }: KitPage, standing: Standing): string
 /** The systems that a binder gives as the client's, while the record asks who should own them. */
 export function ownedTooSoon({ parsed }: KitPage, { open }: Standing, client: string): string[] {
   const others = new Set(
-    open.filter(({ code }) => code === "H01").map(({ system }) => gistOf(system)),
+    open.filter(({ code }) => code === "H01").map(({ system }) => comparable(system)),
   );
   return [...parsed.querySelectorAll("dl > div")]
     .filter((row) =>
       linesIn(row).join(" ").replace(/ (stated|confirmed) by .*/, "") === `Owner ${client}`
     )
     .map(systemAround)
-    .filter((system) => others.has(gistOf(system)));
+    .filter((system) => others.has(comparable(system)));
 }
 
 /** The system in whose entry of a binder the element stands, if any. */
@@ -125,8 +125,9 @@ function systemAround(element: Element): string {
   return /^\d+ (.*) \(/s.exec(title)?.[1] ?? "";
 }
 
-function gistOf(text: string): string {
-  return wordsOf(foldName(text));
+/** Equal for texts that differ only in letter case, accents, spacing or punctuation. */
+function comparable(text: string): string {
+  return withoutLayout(foldName(text));
 }
 
 function countIn(written = "0"): number {
@@ -134,7 +135,7 @@ function countIn(written = "0"): number {
 }
 
 function isBy(decider: Decider | undefined, written: string): boolean {
-  return decider !== undefined && gistOf(deciderInWords(decider)) === gistOf(written);
+  return decider !== undefined && comparable(deciderInWords(decider)) === comparable(written);
 }
 
 function checksIn({ checks }: Standing): Check[] {
@@ -154,9 +155,9 @@ function wasAccepted(
 ): boolean {
   // A sheet of version 1 worded its gaps in another way.
   const isOld = standing.sheet?.version === 1;
-  return (items.get(gistOf(system)) ?? []).some(({ n, detail }) => {
+  return (items.get(comparable(system)) ?? []).some(({ n, detail }) => {
     const decision = standing.decisions.get(n);
-    const isThatGap = isOld || gistOf(detail).startsWith(gistOf(fault));
+    const isThatGap = isOld || comparable(detail).startsWith(comparable(fault));
     return isThatGap && decision?.answer === "accept" && isBy(decision.decider, who);
   });
 }

@@ -6,7 +6,7 @@ import { figuresOf, type Measure, quoted, type Terms } from "../../pilot/model/t
 import { headingsOfAll, missingColumn, tablesIn } from "../../pilot/readers/tables.ts";
 import { countEvidence } from "../../pilot/rules/evidence.ts";
 import type { Count } from "../../pilot/rules/working.ts";
-import { inHerWords, refusalInWords } from "../model/notes.ts";
+import { inHerWords, refusalInWords } from "../model/messages.ts";
 import type { Export, OnProgress } from "../model/papers.ts";
 
 /** What the exports give for one measure. */
@@ -58,12 +58,8 @@ export async function countExports(
       if (measure.recipe) ofFile.push(await fitOf(measure, measure.recipe, paper, onProgress));
     }
     const settled = ofFile.map((fit) => toldApart(fit, ofFile));
-    if (settled.every(({ fault }) => fault)) {
-      unused.set(
-        paper,
-        nearestMiss(settled) ?? "No figure of this pilot is worked out from an export.",
-      );
-    }
+    const why = nearestMiss(settled) ?? "No figure of this pilot is worked out from an export.";
+    if (settled.every(({ fault }) => fault)) unused.set(paper, why);
     fits.push(...settled);
   }
 

@@ -46,7 +46,7 @@ export function outcomeTable(
   return { kind: "table", head: ["What", "The report", title], rows };
 }
 
-/** A line of version 1 has no count of rows, and so nothing for one to differ from. */
+/** The rows of each week on both sides. A score of version 1 did not record them, so it lacks `theirs`. */
 export function weeksOfPair(
   { theirs, hers }: Pair,
 ): { week: number; theirs?: number; hers: number }[] {
@@ -55,6 +55,7 @@ export function weeksOfPair(
   ));
 }
 
+/** For each week, how many more rows the owner's files have than the report. */
 export function rowsBeyond(pair: Pair): number[] {
   return weeksOfPair(pair).map(({ hers, theirs = hers }) => hers - theirs);
 }

@@ -1,4 +1,4 @@
-/** Checks a handover's papers: the history, the receipts, and each plan or binder. */
+/** Checks a handover's papers, and whether the owner's receipts cover the decisions that stand. */
 import {
   type Answers,
   type Decided,
@@ -9,22 +9,14 @@ import {
   itemOf,
   type Standing,
 } from "../../handover/model/history.ts";
-import { BINDER_CSS } from "../../handover/pages/binder_style.ts";
-import { EXPOSURE_CSS } from "../../handover/pages/exposure_style.ts";
-import { PLAN_CSS } from "../../handover/pages/plan_style.ts";
 import { receiptText } from "../../handover/pages/receipt.ts";
 import { openQuestions } from "../../handover/rules/questions.ts";
-import { standingOf } from "../../handover/rules/standing.ts";
-import { fingerprintOf, type Stamp } from "../../lib/chain.ts";
-import { paragraph } from "../../lib/document.ts";
-import { checksumOfPage } from "../../lib/enclosure.ts";
-import { PAGE_CSS } from "../../lib/page_style.ts";
+import type { Stamp } from "../../lib/chain.ts";
 import { counted, listInWords } from "../../lib/words.ts";
 import { quoted } from "../../pilot/model/terms.ts";
 import {
   differs,
   lacks,
-  matches,
   type Note,
   onRecord,
   proof,
@@ -32,15 +24,13 @@ import {
   unchecked,
 } from "../model/notes.ts";
 import type { Chain, Holder, KitPage, Slip } from "../model/papers.ts";
-import { ownedTooSoon, unfoundedClaims } from "./claims.ts";
-import { editedPage, restyledPage } from "./page_match.ts";
+import { compareWithHistory, entryNamedBy, findEdits, standingAt } from "./handover_pages.ts";
 import {
   CHANGED_MIND,
   compareRecords,
   compareSlips,
   entriesInWords,
   fullestRecord,
-  notInRecord,
   outOfDate,
   type Receipts,
   withoutReceipt,
@@ -52,10 +42,6 @@ const HANDOVER_WORDING: Wording = {
   entry: eventInWords,
   receipt: (entries) => receiptText(entries.at(-1) as DecisionEvent & Stamp, standingAt(entries)),
 };
-
-function standingAt(entries: Stamp[], seq = entries.length): Standing {
-  return standingOf(entries.slice(0, seq) as Entry[]);
-}
 
 function decisionIn(entry: Entry): Decided | undefined {
   if (entry.event === "adopted") return entry.adopted?.decided;
@@ -127,7 +113,7 @@ function lastToAnswer(n: string, decisions: Stamp[]): Stamp {
   return decisions.findLast((decision) => answersIn(decision)[n])!;
 }
 
-/** An answer is spent once it is replaced, or its item has closed with nothing done on her word. */
+/** An answer stops counting once it is replaced, or once its item has closed without any work on it. */
 function isInForce(decision: Stamp, decisions: Stamp[], { closed }: Standing): boolean {
   return Object.entries(answersIn(decision)).some(([n, answer]) => {
     const closing = closed.get(Number(n));
@@ -139,7 +125,7 @@ function isInForce(decision: Stamp, decisions: Stamp[], { closed }: Standing): b
   });
 }
 
-/** Her latest receipt for each item, against an answer that came after it and has none. */
+/** Finds the items for which the record has another answer than the owner's latest receipt. */
 function overturnedAnswers({ vouched }: Receipts, decisions: Stamp[], standing: Standing): Note[] {
   const receipted = decisions.filter((decision) => vouched.includes(decision));
   const hers: Answers = Object.assign({}, ...receipted.map(answersIn));
@@ -147,9 +133,8 @@ function overturnedAnswers({ vouched }: Receipts, decisions: Stamp[], standing: 
     const last = answersIn(lastToAnswer(n, decisions))[n];
     if (last === answer || answer === "hold") return [];
     const { system } = itemOf(standing, Number(n));
-    return `Item ${n}, ${system}: your receipt says ${quoted(answer)}, and the record ${
-      quoted(last)
-    }.`;
+    const clash = `your receipt says ${quoted(answer)}, and the record ${quoted(last)}`;
+    return `Item ${n}, ${system}: ${clash}.`;
   });
   const gist = "the record goes by other answers than your receipt";
   return changes.length > 0 ? [differs(gist, shortList(changes, Infinity), CHANGED_MIND)] : [];
@@ -167,58 +152,4 @@ function compareAge(page: KitPage, pages: KitPage[], chain: Chain): Note[] {
     return [unchecked(`${page.name} is out of date. Go by the newer ${newer.enclosure.page}.`)];
   }
   return [outOfDate(page.name, chain, HANDOVER_WORDING, later)];
-}
-
-function fingerprintOn({ parsed }: KitPage): string | undefined {
-  return /record: (\w{16})\s*$/.exec(parsed.querySelector("footer")?.textContent ?? "")?.[1];
-}
-
-function entryNamedBy(page: KitPage, entries: Stamp[]): Stamp | undefined {
-  const fingerprint = fingerprintOn(page);
-  return entries.find((entry) => fingerprintOf(entry) === fingerprint);
-}
-
-/** A history does not hold the register, so these pages cannot be made again. A checksum stands in. */
-function findEdits({ name, parsed, enclosure }: KitPage): Note[] {
-  const isIntact = "checksum" in enclosure &&
-    enclosure.checksum === checksumOfPage(parsed.documentElement.outerHTML);
-  const why = "Its words or its styling are not those that the kit wrote. Ask your provider why.";
-  return isIntact ? [] : [differs(`${name} was changed after it was made`, why)];
-}
-
-function compareWithHistory(page: KitPage, { name: holder, chain }: Holder): Note[] {
-  const { name } = page;
-  const fingerprint = fingerprintOn(page);
-  const entry = entryNamedBy(page, chain.entries);
-  const edits = findEdits(page);
-  if (!fingerprint) {
-    return [
-      ...edits,
-      lacks(`${name} names no record`, "It was made before the first sheet. Ask for a fresh copy."),
-    ];
-  }
-  if (!entry) return [...edits, notInRecord(name, fingerprint, holder, chain)];
-  const standing = standingAt(chain.entries, entry.seq);
-  const claims = unfoundedClaims(page, standing);
-  if (claims.length > 0) {
-    const title = paragraph("The record does not bear this out:");
-    return [editedPage(page, [title, shortList(claims)])];
-  }
-  if (isRestyled(page)) return [restyledPage(page)];
-  const owned = ownedTooSoon(page, standing, entry.client);
-  if (owned.length > 0) {
-    const gist = `${name} says that you own ${listInWords(owned)}, and the record does not`;
-    edits.push(lacks(gist, "Ask your provider which is right, and for a fresh copy."));
-  }
-  return edits.length > 0 ? edits : [matches(`What ${name} says in your name is in the record.`)];
-}
-
-/** Whoever edits a page can work its checksum out again, so what could hide words is looked for too. */
-function isRestyled({ parsed, enclosure }: KitPage): boolean {
-  const style = PAGE_CSS + (enclosure.page === "plan" ? PLAN_CSS : EXPOSURE_CSS + BINDER_CSS);
-  const hiders = "[style],[hidden],[popover],[onload],[onerror],h1 *,link,img,iframe,dialog," +
-    'noscript,template,object,embed,details,style[media],script:not([type="application/json"])';
-  const styles = [...parsed.querySelectorAll("style")].map(({ textContent }) => textContent);
-  const hasHeadline = parsed.querySelector("body > header > h1") !== null;
-  return styles.join() !== style || !hasHeadline || parsed.querySelector(hiders) !== null;
 }

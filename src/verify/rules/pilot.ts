@@ -67,10 +67,9 @@ export async function checkPilot(
     onRecord({ kind: "steps", items: entriesInWords(base.chain, PILOT_WORDING) }),
   ];
   const records = compareRecords(base, holders, PILOT_WORDING);
-  // A sheet is older than its receipt, so its record need not hold that.
-  if (!score) {
-    return [...notes, ...records, lacks("there is no report to check", "Add the pilot's report.")];
-  }
+  const noReport = lacks("there is no report to check", "Add the pilot's report.");
+  // Receipts are not compared yet, because a sheet's record ends before the signing that they name.
+  if (!score) return [...notes, ...records, noReport];
 
   const receipts = compareSlips(base, slips, PILOT_WORDING);
   const before = standingAfter(entries.slice(0, score.seq - 1));
@@ -94,7 +93,7 @@ export async function checkPilot(
     ...compareConsent(standing, entries, receipts),
     ...withoutReceipt(base.chain, PILOT_WORDING, receipts.unvouched),
   );
-  if (!report) notes.push(lacks("there is no report to check", "Add the pilot's report."));
+  if (!report) notes.push(noReport);
   return [...notes, ...await compareFigures({ score, before, version }, exports, onProgress)];
 }
 
@@ -154,13 +153,8 @@ function compareConsent(standing: Standing, entries: Stamp[], { vouched }: Recei
   }
   const said = `The record says: ${consentInWords(standing)}`;
   if (hers && hers.given !== consent.given) {
-    return [
-      differs(
-        "the record's answer about a case study is not that of your receipt",
-        said,
-        CHANGED_MIND,
-      ),
-    ];
+    const clash = "the record's answer about a case study is not that of your receipt";
+    return [differs(clash, said, CHANGED_MIND)];
   }
   const gist = "your answer about a case study was not checked";
   return consent.given || consent.withdrawn
@@ -189,29 +183,22 @@ function compareTerms(
     );
   const changes = (offered: TermsCopy): Block =>
     changesTable(termsOf(offered), terms, ["Your sheet", "Scored by"]);
-  const signed = `The record says that the terms that were scored were signed by ${
-    decisionInWords(signature)
-  }.`;
+  const signer = decisionInWords(signature);
+  const signed = `The record says that the terms that were scored were signed by ${signer}.`;
 
   const others = offers.filter(({ isScored }) => !isScored);
   if (isHers(scored)) {
     const unseen = signedVersions.filter((one) => !isHers(one)).map(({ signature }) =>
       decisionInWords(signature)
     );
+    const gist = "other terms in your name were not checked";
+    const wanted = "Add your sheet or receipt for the terms signed by:";
     const unsigned = others.filter(({ offered, isSigned }) => offered.seq > seq && !isSigned);
     const advice =
       "If you never agreed to it, or did so too late, remove it. If you agreed in time, ask why.";
     return [
       matches("The terms that were scored are the ones that you were sent."),
-      ...unseen.length > 0
-        ? [
-          doubt(
-            "other terms in your name were not checked",
-            "Add your sheet or receipt for the terms signed by:",
-            shortList(unseen),
-          ),
-        ]
-        : [],
+      ...unseen.length > 0 ? [doubt(gist, wanted, shortList(unseen))] : [],
       ...unsigned.map(({ name, offered }) =>
         lacks(`${name} is a later sheet, which the report does not go by`, changes(offered), advice)
       ),

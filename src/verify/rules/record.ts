@@ -47,8 +47,8 @@ export function fullestRecord(holders: Holder[], subject = longestOf(holders)!):
 
 export function entriesInWords({ entries }: Chain, wording: Wording, which = entries): string[] {
   return which.map((entry) => {
-    const day = wording.isDecision(entry) ? "A decision" : dayInWords(entry.at);
-    return `${day}: ${wording.entry(entries.slice(0, entry.seq))}`;
+    const label = wording.isDecision(entry) ? "A decision" : dayInWords(entry.at);
+    return `${label}: ${wording.entry(entries.slice(0, entry.seq))}`;
   });
 }
 
@@ -76,7 +76,7 @@ export function compareRecords(base: Holder, holders: Holder[], wording: Wording
 }
 
 /** Mail programs wrap and quote lines, and turn addresses into links, so only the words count. */
-export function wordsOf(text: string): string {
+export function withoutLayout(text: string): string {
   const words = text.normalize().replace(/<(mailto|https?):[^>]*>/g, "");
   return words.match(/[\p{L}\p{N}\p{Sc}%]+|[.,-](?=\d)/gu)?.join("") ?? "";
 }
@@ -122,8 +122,8 @@ function compareWords(
   expected: string,
   said: string,
 ): Note {
-  const given = wordsOf(text);
-  if (expected && given.includes(wordsOf(expected))) {
+  const given = withoutLayout(text);
+  if (expected && given.includes(withoutLayout(expected))) {
     return matches(`Your receipt in ${name} matches the record, word for word.`);
   }
   // The release that wrote a line of version 1 worded its receipts in another way.
@@ -134,7 +134,7 @@ function compareWords(
       aside(said),
     );
   }
-  const missing = expected.split("\n").filter((line) => !given.includes(wordsOf(line)));
+  const missing = expected.split("\n").filter((line) => !given.includes(withoutLayout(line)));
   return differs(
     `the receipt in ${name} does not say what the record says`,
     "Its fingerprint is in the record, but its words are not those of that entry. It should say:",
@@ -148,13 +148,12 @@ export function notInRecord(
   holder: string,
   { entries }: Chain,
 ): Note {
+  const lastDay = dayInWords(entries.at(-1)!.at);
   return differs(
     `the record in ${holder} does not hold ${name}`,
     `${name} names the entry ${fingerprint}, and the record has no such entry. So it was rewritten ` +
       "or cut short since then, or it is about other work.",
-    `The record ends on ${
-      dayInWords(entries.at(-1)!.at)
-    }. If ${name} is newer than that, ask for a ` +
+    `The record ends on ${lastDay}. If ${name} is newer than that, ask for a ` +
       "fresh copy: an honest one will hold it.",
   );
 }

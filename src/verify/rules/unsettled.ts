@@ -28,9 +28,8 @@ function unsettledNote(pairs: Pair[], { provider, start }: Terms, lastDay: Day):
   const names = namesOf(pairs);
   // The days are those of the terms. The report's own may stop short of days that went badly.
   const days = periodInWords({ from: start, to: lastDay });
-  const wanted = `Export this yourself for ${days}, and add it: ${
-    measure.source.replace(/\.$/, "")
-  }.`;
+  const source = measure.source.replace(/\.$/, "");
+  const wanted = `Export this yourself for ${days}, and add it: ${source}.`;
   const columns = headingsOfAll(pairs.flatMap(({ measure }) => measure.recipe ?? []));
   const needs = aside(`Your export needs the columns ${listInWords(columns.map(quoted))}.`);
   if (faults.length > 0) return lacks(`your files do not give ${names}`, shortList(faults), needs);
@@ -39,11 +38,11 @@ function unsettledNote(pairs: Pair[], { provider, start }: Terms, lastDay: Day):
   }
   if (hers) {
     const same = `${provider} scored the very same file, byte for byte: ${fileNames(providers)}.`;
-    const doubt = "If you made it yourself, all is well, but this page cannot tell. An export " +
+    const advice = "If you made it yourself, all is well, but this page cannot tell. An export " +
       "with a few more days in it is another file.";
     return lacks(
       "a file that the provider scored is no independent check",
-      `${same} ${doubt}`,
+      `${same} ${advice}`,
       wanted,
     );
   }
@@ -69,34 +68,23 @@ export function daysLeftOut(
   const ends = whole ? readingsOf(whole).map(({ working }) => working?.covered?.to ?? "") : [];
   const reach = ends.toSorted().at(-1) ?? "";
   const isDecided = whole && whole.verdict !== "INCONCLUSIVE";
-  const beyond = reach > lastDay && phrase([
-    `Your files run on to ${dayInWords(reach)}.`,
+  const runsOn = reach > lastDay && `Your files run on to ${dayInWords(reach)}.`;
+  const beyond = runsOn && phrase([
+    runsOn,
     isDecided &&
     `For the whole pilot they give ${whole.verdict}. ${settlementInWords(whole, terms)[0]}.`,
   ]);
   if (score.stopped) {
-    const stop = `That the pilot was stopped on ${
-      dayInWords(score.stopped.on)
-    }. The verdict and the fee rest on it.`;
+    const day = dayInWords(score.stopped.on);
+    const stop = `That the pilot was stopped on ${day}. The verdict and the fee rest on it.`;
     return [doubt("nothing of yours shows that the pilot was stopped", phrase([stop, beyond]))];
   }
   if (score.final) return [];
   if (reach >= terms.end || (score.judged_on ?? score.at.slice(0, 10)) > terms.end) {
-    return [
-      lacks(
-        "the pilot has ended, and the report is only an interim one",
-        phrase([beyond, "Ask for the final report."]),
-      ),
-    ];
+    const gist = "the pilot has ended, and the report is only an interim one";
+    return [lacks(gist, phrase([beyond, "Ask for the final report."]))];
   }
-  return beyond
-    ? [
-      doubt(
-        `the report stops at ${dayInWords(lastDay)}`,
-        `Your files run on to ${dayInWords(reach)}.`,
-      ),
-    ]
-    : [];
+  return runsOn ? [doubt(`the report stops at ${dayInWords(lastDay)}`, runsOn)] : [];
 }
 
 /** What no export can show. */
