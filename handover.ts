@@ -5989,7 +5989,7 @@ const RUNBOOK_FRAME = new RegExp(
     /^#{1,6}(?:[ a-z].*)?$/,
     /^.*\n[=-]{3,}$/,
     /^\*\*[^*\n]{1,40}\*\*$/,
-    /<(?:h[1-6]|title)\b.{0,500}?<\/(?:h[1-6]|title)>/,
+    /<(?:h[1-6]|title)\b[^<]{0,500}<\/(?:h[1-6]|title)>/,
     /<(?:!doctype|\/?[a-z][a-z\d]*)(?: [^<>\n]{0,200})?\/?>/,
   ].map(({ source }) => source).join("|"),
   "gim",
@@ -5999,9 +5999,8 @@ const RUNBOOK_FRAME = new RegExp(
 function plainRunbook(text: string): string {
   const unescaped = text.replace(/\\(?=[-!#*<>[\]_])/g, "")
     .replaceAll("&nbsp;", " ").replaceAll("&lt;", "<").replaceAll("&gt;", ">");
-  return withPlainLines(unescaped).split("\n")
-    .map((line) => line.replace(INVISIBLE, "").trim())
-    .join("\n");
+  const invisibleInLine = new RegExp(`(?!\\n)(?:${INVISIBLE.source})`, "gu");
+  return withPlainLines(unescaped).replace(invisibleInLine, "").replace(/^ +|(?<! ) +$/gm, "");
 }
 
 /** The lines of a runbook that are more than headings, labels, comments and placeholders. */
@@ -13381,7 +13380,7 @@ function withPlainSpaces(text: string): string {
 
 /** The same within each line, and with one kind of line break. */
 function withPlainLines(text: string): string {
-  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+  return text.replace(/\r\n?|[\u2028\u2029]/g, "\n").replace(/[^\S\n]{2,}|[^\S \n]/g, " ");
 }
 
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */

@@ -20,7 +20,7 @@ export function withPlainSpaces(text: string): string {
 
 /** The same within each line, and with one kind of line break. */
 export function withPlainLines(text: string): string {
-  return text.split(/\r\n|[\r\n\u2028\u2029]/).map(withPlainSpaces).join("\n");
+  return text.replace(/\r\n?|[\u2028\u2029]/g, "\n").replace(/[^\S\n]{2,}|[^\S \n]/g, " ");
 }
 
 /** True for text that says nothing: empty, invisible, or a placeholder such as "TBD" or "[n/a]". */

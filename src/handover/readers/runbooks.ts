@@ -41,7 +41,7 @@ const RUNBOOK_FRAME = new RegExp(
     /^#{1,6}(?:[ a-z].*)?$/,
     /^.*\n[=-]{3,}$/,
     /^\*\*[^*\n]{1,40}\*\*$/,
-    /<(?:h[1-6]|title)\b.{0,500}?<\/(?:h[1-6]|title)>/,
+    /<(?:h[1-6]|title)\b[^<]{0,500}<\/(?:h[1-6]|title)>/,
     /<(?:!doctype|\/?[a-z][a-z\d]*)(?: [^<>\n]{0,200})?\/?>/,
   ].map(({ source }) => source).join("|"),
   "gim",
@@ -51,9 +51,8 @@ const RUNBOOK_FRAME = new RegExp(
 function plainRunbook(text: string): string {
   const unescaped = text.replace(/\\(?=[-!#*<>[\]_])/g, "")
     .replaceAll("&nbsp;", " ").replaceAll("&lt;", "<").replaceAll("&gt;", ">");
-  return withPlainLines(unescaped).split("\n")
-    .map((line) => line.replace(INVISIBLE, "").trim())
-    .join("\n");
+  const invisibleInLine = new RegExp(`(?!\\n)(?:${INVISIBLE.source})`, "gu");
+  return withPlainLines(unescaped).replace(invisibleInLine, "").replace(/^ +|(?<! ) +$/gm, "");
 }
 
 /** The lines of a runbook that are more than headings, labels, comments and placeholders. */
