@@ -145,6 +145,7 @@ const { parseArgs } = await import("node:util");
 //   lib/blanks.ts             Tells text that says something from placeholders, and from words that say "I do not know"
 //   lib/misspelt_keys.ts      Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts             Reads the objects of a user's JSON file key by key, and notes every fault
+//   lib/domains.ts            Tells what the domain of a mail address says about its holder
 //   lib/secrets.ts            Recognises passwords, keys and tokens, so that no tool stores or shows one
 //   lib/schema.ts             Writes JSON Schema
 //   lib/terminal.ts           Prints results to stdout, and everything else to stderr
@@ -5872,9 +5873,6 @@ interface People {
 const COMMON_MAILBOX =
   /^(?:admin|accounts|billing|contact|hello|help|info|mail|office|ops|support|team)$/;
 
-/** Anyone may have an address at these, so one says nothing about whom a person works for. */
-const PUBLIC_MAIL = /^(?:gmail|outlook|hotmail|icloud|yahoo|proton(?:mail)?)\./;
-
 function partiesIn({ systems }: Register): Party[] {
   const parties = new Set<Party | undefined>();
   for (const { owner, admins, mailbox, secondFactor, runsAs, contact, billing } of systems) {
@@ -5897,7 +5895,7 @@ function peopleIn(register: Register): People {
   const hints = providerHints(register);
   const domain = providerEmail.toLowerCase().split("@")[1];
   const isOwnDomain = domain && !owner.email.toLowerCase().endsWith(domain) &&
-    !PUBLIC_MAIL.test(domain);
+    !PUBLIC_MAIL.has(registeredLabel(domain));
   const namesProvider = (text: string): boolean =>
     foldedWords(text).some((word) => hints.includes(word)) ||
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);
@@ -10297,7 +10295,13 @@ async function withRestoredBackup(records: Records, file: RegisterFile): Promise
 async function withTicks(before: Records, file: RegisterFile): Promise<Records> {
   const { out, history: { entries }, standing } = before;
   const path = join(out, "handover-plan.md");
-  const { ticked, fingerprint } = readBoxes(textIfThere(path) ?? "");
+  const markdown = textIfThere(path) ?? "";
+  if (markdown.includes("\0")) {
+    throw new Refusal(`${path} is not UTF-8 text, so its ticks cannot be read`, {
+      hint: "save it as UTF-8 and try again; or, if you ticked nothing in it, delete it",
+    });
+  }
+  const { ticked, fingerprint } = readBoxes(markdown);
   if (!standing.latest || ticked.size === 0) return before;
   const madeFrom = entries.findLast((entry) =>
     !fingerprint || fingerprintOf(entry) === fingerprint
@@ -13674,6 +13678,22 @@ class Fields {
 
 function findingLine({ code, path, message }: Finding): string {
   return `${code} ${path}: ${message}`;
+}
+
+// ── lib/domains.ts ───────────────────────────────────────────────────────────────────────────────
+// Tells what the domain of a mail address says about its holder.
+
+/** Anyone can have an address at these, so Orange Dental does not own orange.fr. */
+const PUBLIC_MAIL = new Set(
+  ("gmail googlemail google outlook hotmail live msn yahoo icloud apple me mac aol proton " +
+    "protonmail pm hey zoho fastmail gmx web mail email orange free sky virgin bell shaw cox " +
+    "frontier spectrum charter comcast att verizon rogers").split(" "),
+);
+
+/** The part of a domain that someone registered: "acme" in "mail.acme.co.uk". */
+function registeredLabel(domain: string): string {
+  const suffix = /\.(?:(?:com?|org|net|ac|gov|ltd|me|ne|or)\.[a-z]{2}|[^.]+)$/;
+  return domain.replace(suffix, "").split(".").at(-1) ?? "";
 }
 
 // ── lib/secrets.ts ───────────────────────────────────────────────────────────────────────────────

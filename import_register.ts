@@ -94,6 +94,7 @@ const { parseArgs } = await import("node:util");
 //   commands/export.ts           Writes the register as a spreadsheet, for --to-csv
 //   lib/blanks.ts                Tells text that says something from placeholders, and from words that say "I do not know"
 //   lib/names.ts                 Compares names and words as people type them
+//   lib/domains.ts               Tells what the domain of a mail address says about its holder
 //   lib/errors.ts                Exit codes, and the refusal that stops a command
 //   lib/csv.ts                   Reads CSV as spreadsheets save it, with any separator, title rows and line ends
 //   lib/slips.ts                 Guesses the word that was meant, where one was mistyped
@@ -1172,12 +1173,6 @@ function splitAddress(text: string): { mailbox: string; domain: string } | undef
 /** The first mail address in a name such as "My connection (sam@tidewater.example)". */
 function addressIn(name: string): string | undefined {
   return name.slice(0, 200).split(/[\s()<>,]+/).find(splitAddress)?.toLowerCase();
-}
-
-/** The part of a domain that someone registered: "acme" in "mail.acme.co.uk". */
-function registeredLabel(domain: string): string {
-  const suffix = /\.(?:(?:com?|org|net|ac|gov|ltd|me|ne|or)\.[a-z]{2}|[^.]+)$/;
-  return domain.replace(suffix, "").split(".").at(-1) ?? "";
 }
 
 // ── rules/systems.ts ─────────────────────────────────────────────────────────────────────────────
@@ -3155,13 +3150,6 @@ const BELONGING = new RegExp(
     "(?:i?phone|mobile|cell|ipad|tablet|laptop|authenticator(?: app)?|yubikey|keys?|account|login|" +
     "e?-?mail|mailbox|inbox|card|visa|amex|mastercard|paypal)$",
   "i",
-);
-
-/** Anyone can have an address at these, so Orange Dental does not own orange.fr. */
-const PUBLIC_MAIL = new Set(
-  ("gmail googlemail google outlook hotmail live msn yahoo icloud apple me mac aol proton " +
-    "protonmail pm hey zoho fastmail gmx web mail email orange free sky virgin bell shaw cox " +
-    "frontier spectrum charter comcast att verizon rogers").split(" "),
 );
 
 /** Mailboxes that name a job, which either side may have, and not a person. */
@@ -6860,6 +6848,22 @@ function foldKey(key: string): string {
 /** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
 function wordsOfKey(key: string): string[] {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
+}
+
+// ── lib/domains.ts ───────────────────────────────────────────────────────────────────────────────
+// Tells what the domain of a mail address says about its holder.
+
+/** Anyone can have an address at these, so Orange Dental does not own orange.fr. */
+const PUBLIC_MAIL = new Set(
+  ("gmail googlemail google outlook hotmail live msn yahoo icloud apple me mac aol proton " +
+    "protonmail pm hey zoho fastmail gmx web mail email orange free sky virgin bell shaw cox " +
+    "frontier spectrum charter comcast att verizon rogers").split(" "),
+);
+
+/** The part of a domain that someone registered: "acme" in "mail.acme.co.uk". */
+function registeredLabel(domain: string): string {
+  const suffix = /\.(?:(?:com?|org|net|ac|gov|ltd|me|ne|or)\.[a-z]{2}|[^.]+)$/;
+  return domain.replace(suffix, "").split(".").at(-1) ?? "";
 }
 
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────

@@ -90,6 +90,19 @@ Deno.test("a tick counts however it is typed or saved", async (t) => {
   }
 });
 
+Deno.test("a plan that was saved as UTF-16 is refused, and keeps its ticks", async () => {
+  await using folder = await clientWith([account("Mail")]);
+  await sheet(folder, "--exit", "2027-02-11");
+  await plan(folder);
+  const ticked = "\ufeff" + (await folder.read(PLAN)).replace("[ ]", "[x]");
+  const bytes = new Uint8Array(Uint16Array.from(ticked, (mark) => mark.charCodeAt(0)).buffer);
+  await folder.write(PLAN, bytes);
+  const { code, stderr } = await plan(folder);
+  assert.equal(code, 2);
+  assert.match(stderr, /handover-plan.md is not UTF-8 text/);
+  assert.deepEqual(await Deno.readFile(folder.path(PLAN)), bytes);
+});
+
 const JSON_FORMS = [
   [/line 1: .* code fence/, (text) => "```json\n" + text + "```\n"],
   [/line 2: .* no-break space/, (text) => text.replaceAll("  ", "\u00a0\u00a0")],

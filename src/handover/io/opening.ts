@@ -4,6 +4,7 @@
  */
 import { join } from "node:path";
 import { fingerprintOf, stale } from "../../lib/chain.ts";
+import { Refusal } from "../../lib/errors.ts";
 import { readBytes } from "../../lib/files.ts";
 import { requireSameClient } from "../../lib/history.ts";
 import { JSON_LIMIT_MIB } from "../../lib/json.ts";
@@ -97,7 +98,13 @@ async function withRestoredBackup(records: Records, file: RegisterFile): Promise
 async function withTicks(before: Records, file: RegisterFile): Promise<Records> {
   const { out, history: { entries }, standing } = before;
   const path = join(out, "handover-plan.md");
-  const { ticked, fingerprint } = readBoxes(textIfThere(path) ?? "");
+  const markdown = textIfThere(path) ?? "";
+  if (markdown.includes("\0")) {
+    throw new Refusal(`${path} is not UTF-8 text, so its ticks cannot be read`, {
+      hint: "save it as UTF-8 and try again; or, if you ticked nothing in it, delete it",
+    });
+  }
+  const { ticked, fingerprint } = readBoxes(markdown);
   if (!standing.latest || ticked.size === 0) return before;
   const madeFrom = entries.findLast((entry) =>
     !fingerprint || fingerprintOf(entry) === fingerprint

@@ -1,5 +1,6 @@
 /** Tells the client, the provider and third parties apart by name. */
 import { isUnknown } from "../../lib/blanks.ts";
+import { PUBLIC_MAIL, registeredLabel } from "../../lib/domains.ts";
 import type { Fields, Remarks } from "../../lib/fields.ts";
 import { foldName } from "../../lib/names.ts";
 import { onceForEach } from "../../lib/text.ts";
@@ -79,9 +80,6 @@ export interface People {
 const COMMON_MAILBOX =
   /^(?:admin|accounts|billing|contact|hello|help|info|mail|office|ops|support|team)$/;
 
-/** Anyone may have an address at these, so one says nothing about whom a person works for. */
-const PUBLIC_MAIL = /^(?:gmail|outlook|hotmail|icloud|yahoo|proton(?:mail)?)\./;
-
 function partiesIn({ systems }: Register): Party[] {
   const parties = new Set<Party | undefined>();
   for (const { owner, admins, mailbox, secondFactor, runsAs, contact, billing } of systems) {
@@ -104,7 +102,7 @@ export function peopleIn(register: Register): People {
   const hints = providerHints(register);
   const domain = providerEmail.toLowerCase().split("@")[1];
   const isOwnDomain = domain && !owner.email.toLowerCase().endsWith(domain) &&
-    !PUBLIC_MAIL.test(domain);
+    !PUBLIC_MAIL.has(registeredLabel(domain));
   const namesProvider = (text: string): boolean =>
     foldedWords(text).some((word) => hints.includes(word)) ||
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);

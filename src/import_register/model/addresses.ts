@@ -21,9 +21,3 @@ export function splitAddress(text: string): { mailbox: string; domain: string } 
 export function addressIn(name: string): string | undefined {
   return name.slice(0, 200).split(/[\s()<>,]+/).find(splitAddress)?.toLowerCase();
 }
-
-/** The part of a domain that someone registered: "acme" in "mail.acme.co.uk". */
-export function registeredLabel(domain: string): string {
-  const suffix = /\.(?:(?:com?|org|net|ac|gov|ltd|me|ne|or)\.[a-z]{2}|[^.]+)$/;
-  return domain.replace(suffix, "").split(".").at(-1) ?? "";
-}

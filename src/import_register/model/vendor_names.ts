@@ -1,6 +1,6 @@
 /** Finds a vendor in a name, a host, an app's identifier or a payee. */
+import { registeredLabel } from "../../lib/domains.ts";
 import { foldName } from "../../lib/names.ts";
-import { registeredLabel } from "./addresses.ts";
 import { PLAIN_WORDS, VENDOR_TABLE } from "./vendors.ts";
 
 /** One of a vendor's names, such as the product "Gmail" of the vendor "Google Workspace". */

@@ -2,9 +2,10 @@
  * Tells the client from the provider. Reading someone as the client closes a gap, and reading
  * them as the provider opens one. So the rules for the client are strict, and the others generous.
  */
+import { PUBLIC_MAIL, registeredLabel } from "../../lib/domains.ts";
 import { foldName } from "../../lib/names.ts";
 import { Unreadable } from "../../lib/values.ts";
-import { addressIn, DOMAIN, registeredLabel, splitAddress } from "../model/addresses.ts";
+import { addressIn, DOMAIN, splitAddress } from "../model/addresses.ts";
 import type { Report } from "../model/report.ts";
 import { type Names, type Party, wholeNames } from "../model/sides.ts";
 
@@ -17,13 +18,6 @@ const BELONGING = new RegExp(
     "(?:i?phone|mobile|cell|ipad|tablet|laptop|authenticator(?: app)?|yubikey|keys?|account|login|" +
     "e?-?mail|mailbox|inbox|card|visa|amex|mastercard|paypal)$",
   "i",
-);
-
-/** Anyone can have an address at these, so Orange Dental does not own orange.fr. */
-export const PUBLIC_MAIL = new Set(
-  ("gmail googlemail google outlook hotmail live msn yahoo icloud apple me mac aol proton " +
-    "protonmail pm hey zoho fastmail gmx web mail email orange free sky virgin bell shaw cox " +
-    "frontier spectrum charter comcast att verizon rogers").split(" "),
 );
 
 /** Mailboxes that name a job, which either side may have, and not a person. */

@@ -1,10 +1,10 @@
 /** Reads the spreadsheet of a review, with the decisions that a person has written in it. */
 import { INVISIBLE } from "../../lib/blanks.ts";
 import type { Csv } from "../../lib/csv.ts";
+import { PUBLIC_MAIL, registeredLabel } from "../../lib/domains.ts";
 import { Refusal } from "../../lib/errors.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
 import { listInWords } from "../../lib/words.ts";
-import { registeredLabel } from "../model/addresses.ts";
 import { withoutFormulaGuard } from "../model/csv_cells.ts";
 import { SETTINGS_OF_SIDES, textAt, textOf, textsIn, valueIn } from "../model/register.ts";
 import { emptyReport, type Report } from "../model/report.ts";
@@ -21,7 +21,7 @@ import { quoted } from "../model/secrets.ts";
 import type { Names } from "../model/sides.ts";
 import type { Entry, Source, SourceFile } from "../model/sources.ts";
 import { headingWords } from "./headings.ts";
-import { Parties, PUBLIC_MAIL } from "./parties.ts";
+import { Parties } from "./parties.ts";
 import { openSheetOfSystems } from "./spreadsheet.ts";
 
 const DECISION_WORDS = {
