@@ -1433,7 +1433,7 @@ interface Next {
 interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -1506,7 +1506,8 @@ function laterCommand(call: Caller, name: string, ...more: string[]): string {
 
 /** Another command of this tool, on the same files and for the same day. */
 function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */

@@ -55,6 +55,7 @@ const { parseArgs } = await import("node:util");
 //   commands/tee.ts            The `tee` command, which saves piped text as a draft
 //   commands/look_after.ts     The commands that look after sessions
 //   commands/flags.ts          Reads the values of flags
+//   commands/next.ts           Chooses what comes next for a session, from where it stands
 //   io/task_files.ts           Finds a task's file, and loads it with all that it includes
 //   io/sessions.ts             Keeps sessions and their locks in the home folder
 //   io/settings.ts             Reads and saves the person's settings
@@ -93,8 +94,8 @@ const { parseArgs } = await import("node:util");
 //   lib/errors.ts              Exit codes, and the refusal that stops a command
 //   lib/json.ts                Reads JSON strictly, and names the line of a fault
 //   lib/schema.ts              Writes JSON Schema
-//   lib/slips.ts               Guesses the word that was meant, where one was mistyped
 //   lib/words.ts               Puts counts, lists and quoted lines into the words of a sentence
+//   lib/slips.ts               Guesses the word that was meant, where one was mistyped
 //   lib/text.ts                Handles users' text
 //   lib/terminal.ts            Prints results to stdout, and everything else to stderr
 //   lib/files.ts               Reads files within a limit, writes them whole or not at all, and locks folders
@@ -104,7 +105,8 @@ const { parseArgs } = await import("node:util");
 //   lib/cli.ts                 Reads the command line, runs one command, and prints its result or its refusal
 //   lib/json_file.ts           Reads a JSON file that a user wrote
 //   lib/programs.ts            Finds other programs
-//   lib/init.ts                The `init` command of every tool
+//   lib/out_file.ts            Guards the file that `--out` names, so that a slip of the hand cannot replace another one
+//   lib/init.ts                The commands `init` and `schema` of every tool
 //   main.ts                    Starts the tool
 
 // ── usage.ts ─────────────────────────────────────────────────────────────────────────────────────
@@ -117,9 +119,9 @@ Usage: deno run -RWE --allow-net=127.0.0.1 --allow-run handback.ts COMMAND ...
 
 Write a task
   init FOLDER                    Start FOLDER/task.json
-  validate TASK                  List every problem in a task
+  check TASK                     List every problem in a task; validate does the same
   schema                         Print the JSON Schema for tasks
-  doctor [TASK]                  Check the set-up, or a task
+  doctor [TASK]                  Show the folders and programs in use, or check a task
 
 Hand it over
   run TASK                       Start, then wait
@@ -127,26 +129,30 @@ Hand it over
   wait ID                        Print the person's next question, or the result
   answer ID QUESTION WORDS...    Answer a question; then wait again
   update-step ID STEP --json OBJ Replace some of a step's fields
-  tee ID STEP INPUT              Echo stdin and save it as a draft of an input
+  tee ID STEP INPUT              Put a piped command's output into a step's input, and print it
 
 Look after sessions
-  list                           Id, status, title and address, newest first
+  list                           List each session's id, status, title and address
   status ID                      Print a session
   open ID                        Open its page again
   cancel ID [--reason TEXT]      End it
   prune [--days N] [--dry-run]   Remove those that finished over N days ago (30)
 
+A session is one use of a task, and ID is the sessionId that start prints.
 TASK is a path, or the name of a plan in $HANDBACK_PLANS or the repository's .handback folder.
 
-  --var NAME=VALUE    Fill {{NAME}} in the task (run, start, validate)
+  --var NAME=VALUE    Fill {{NAME}} in the task (run, start, check)
   --port N            Serve on this port of 127.0.0.1 (run, start)
   --timeout SECONDS   Stop waiting, print {"type": "timeout"}, keep the session (run, wait)
+  --out FILE          Save the result in FILE instead of printing it (run, wait)
+  --register REGISTER With --out, for a handover's checklist: print the command that records it
+  --today YYYY-MM-DD  With --register: put that day into the printed command
   --file PATH         Write stdin to PATH and save the path instead (tee)
   --done              Also complete the step (tee)
-  --json              Print one JSON object (init, validate, doctor, list, prune)
+  --json              Print one JSON object (init, check, doctor, list, prune)
   --help, --version
 
-Exit: 0 whatever the person decided; 1 an error; 124 a time-out.
+Exit: 0 fine, whatever the person decided; 1 any error; 124 --timeout ran out.
 
 Example:
   deno run -A handback.ts init first-task
@@ -839,7 +845,7 @@ function describeField({ kind, options = [] }: Input): string {
 }
 
 function whyDoneRefuses(stepId: string): string {
-  return `step ${quote(stepId)} is done, so what it holds cannot change until it is reopened`;
+  return `step ${quote(stepId)} is done, so its inputs cannot change until it is reopened`;
 }
 
 function withEntry(
@@ -1276,7 +1282,7 @@ function conform(reading: Reading, value: unknown, schema: Schema, path: string)
   if (type === "object" && isObject(value)) return conformObject(reading, value, schema, path);
   if (type === "array" && Array.isArray(value)) {
     if (value.length < (schema.minItems ?? 0)) {
-      note(reading, path, `needs at least ${schema.minItems}`);
+      note(reading, path, `needs at least ${counted(schema.minItems ?? 0, "entry", "entries")}`);
     }
     return value.map((item, index) => conform(reading, item, schema.items!, `${path}[${index}]`));
   }
@@ -1373,7 +1379,9 @@ function note(
 ): void {
   const { problems, prefix } = reading;
   if (problems.length === MAX_PROBLEMS) {
-    throw new Refusal(`there are more than ${MAX_PROBLEMS} problems`, { hint: "mend these first" });
+    throw new Refusal(`there are more than ${MAX_PROBLEMS} problems`, {
+      hint: "correct these first",
+    });
   }
   problems.push({ kind, path: prefix + (path || "(file)"), message, hint });
 }
@@ -1423,7 +1431,9 @@ function readStep(reading: Reading, value: unknown, path: string): Step {
 
 function settleOptions(reading: Reading, input: Input, path: string): void {
   if (input.kind === "select" || input.kind === "multiselect") {
-    if (!input.options) note(reading, path, "is missing", `a ${input.kind} needs its choices`);
+    if (!input.options) {
+      note(reading, path, "is missing", `a ${input.kind} needs a list of options to choose from`);
+    }
   } else if (input.options && input.kind) {
     noteUnknownKey(reading, path, "only a select or a multiselect has options", input.kind);
     delete input.options;
@@ -1433,7 +1443,12 @@ function settleOptions(reading: Reading, input: Input, path: string): void {
 function settleExpect(reading: Reading, check: Check, path: string): void {
   if (check.kind === "github_pr_review_decision") check.expect ??= "APPROVED";
   else if (check.expect && check.kind) {
-    noteUnknownKey(reading, path, "only github_pr_review_decision has it", check.kind);
+    noteUnknownKey(
+      reading,
+      path,
+      "only a check of the kind github_pr_review_decision takes this key",
+      check.kind,
+    );
     delete check.expect;
   }
 }
@@ -1676,12 +1691,14 @@ function findDamage(value: unknown, id: string): string | undefined {
 // ── commands/dispatch.ts ─────────────────────────────────────────────────────────────────────────
 // Chooses the command that the arguments ask for.
 
+const WAITING_FLAGS = "--timeout SECONDS --out FILE --register REGISTER --today DATE --json";
+
 /** Commands that print JSON anyway accept `--json`, as everywhere in the kit. */
 function commandsOf(toolUrl: string): Record<string, Command> {
   return {
     run: {
       args: "TASK",
-      flags: "--var NAME=VALUE... --port N --timeout SECONDS --json",
+      flags: `--var NAME=VALUE... --port N ${WAITING_FLAGS}`,
       run: (call) => runCommand(call, toolUrl),
     },
     start: {
@@ -1691,7 +1708,7 @@ function commandsOf(toolUrl: string): Record<string, Command> {
     },
     wait: {
       args: "ID",
-      flags: "--timeout SECONDS --json",
+      flags: WAITING_FLAGS,
       run: (call) => waitCommand(call, toolUrl),
     },
     answer: {
@@ -1719,6 +1736,7 @@ function commandsOf(toolUrl: string): Record<string, Command> {
     },
     prune: { args: "", flags: "--days N --dry-run --json", run: pruneCommand },
     init: { args: "FOLDER", flags: "--json", run: initCommand },
+    check: { args: "TASK", flags: "--var NAME=VALUE... --json", run: validateCommand },
     validate: { args: "TASK", flags: "--var NAME=VALUE... --json", run: validateCommand },
     schema: { args: "", flags: "--json", run: schemaCommand },
     doctor: { args: "[TASK]", flags: "--var NAME=VALUE... --json", run: doctorCommand },
@@ -1778,7 +1796,7 @@ async function runHandback(toolUrl: string, argv: string[]): Promise<number> {
 }
 
 // ── commands/write_task.ts ───────────────────────────────────────────────────────────────────────
-// The commands for writing a task: `init`, `validate`, `schema` and `doctor`.
+// The commands for writing a task: `init`, `check` (or `validate`), `schema` and `doctor`.
 
 function initCommand(call: Call): number {
   const hasSchema = statOf(join(call.args[0], "task.schema.json"));
@@ -1787,7 +1805,7 @@ function initCommand(call: Call): number {
     also: hasSchema ? [] : [["task.schema.json", indentedJson(editorSchema())]],
     next: (path) => ({
       text: `edit ${path}, then check it`,
-      command: kitCommand(call, "handback.ts", "validate", path),
+      command: kitCommand(call, "handback.ts", "check", path),
     }),
   });
 }
@@ -1826,9 +1844,8 @@ function reportProblems(
   return true;
 }
 
-function schemaCommand(): number {
-  sayJson(editorSchema());
-  return EXIT.fine;
+function schemaCommand(call: Call): number {
+  return printSchema(call, editorSchema());
 }
 
 function doctorCommand(call: Call): number {
@@ -1839,8 +1856,9 @@ function doctorCommand(call: Call): number {
   const gh = findProgram("gh", Deno.env.get("PATH"));
   const glimpseui = findProgram("glimpseui", Deno.env.get("PATH"));
   const glimpseEnabled = readSettings().glimpse;
+  const next = nextIsNewTask(call);
   if (call.has("json")) {
-    sayJson({ version: VERSION, home, plans, settings, gh, glimpseui, glimpseEnabled });
+    sayJson({ version: VERSION, home, plans, settings, gh, glimpseui, glimpseEnabled, next });
     return EXIT.fine;
   }
   const found = (program?: string): string => program ? `found at ${program}` : "not found";
@@ -1857,10 +1875,11 @@ function doctorCommand(call: Call): number {
     `gh         ${found(gh)}; ${checking}`,
     `glimpseui  ${found(glimpseui)}, ${switched}; tasks open in ${place}`,
     "",
-    `To check a task:        ${kitCommand(call, "handback.ts", "validate", "task.json")}`,
+    `To check a task:        ${kitCommand(call, "handback.ts", "check", "task.json")}`,
     "To install the skills:  copy the kit's agents/handback-runbooks and agents/punch-list",
     "                        into your agent's skills folder, such as ~/.claude/skills",
   ]);
+  tellNext(next);
   return EXIT.fine;
 }
 
@@ -1877,7 +1896,9 @@ async function startSession(
   const port = readPort(call);
   const { file, task, problems } = loadTask(call.args[0], readVariables(call, id));
   if (reportProblems(file, problems, ["error"])) {
-    if (call.has("json")) sayJson({ ok: false, file, problems });
+    const next = nextAfterErrors(call);
+    if (call.has("json")) sayJson({ ok: false, file, problems, next });
+    else tellNext(next);
     return;
   }
   saveSession(newSession(id, task, timestamp()));
@@ -1896,31 +1917,51 @@ async function startSession(
 async function startCommand(call: Call, toolUrl: string): Promise<number> {
   const session = await startSession(toolUrl, call, Deno.stdout);
   if (!session) return EXIT_ERROR;
-  tellToWait(call, session.id);
+  tellNext(nextIsWaiting(call, session.id));
   return EXIT.fine;
 }
 
-/** What these commands print as JSON is fixed, so the line goes to stderr even with --json. */
-function tellToWait(call: Call, id: string): void {
-  const command = kitCommand(call, "handback.ts", "wait", id);
-  tellNext({ text: "wait for the person's next question, or the result", command });
-}
-
 async function runCommand(call: Call, toolUrl: string): Promise<number> {
-  const seconds = readSeconds(call);
+  const options = { seconds: readSeconds(call), out: readResultFile(call) };
   const session = await startSession(toolUrl, call, Deno.stderr);
-  return session ? await printNews(toolUrl, session.id, seconds) : EXIT_ERROR;
+  return session ? await printNews(call, toolUrl, session.id, options) : EXIT_ERROR;
 }
 
 function waitCommand(call: Call, toolUrl: string): Promise<number> {
-  return printNews(toolUrl, call.args[0], readSeconds(call));
+  const options = { seconds: readSeconds(call), out: readResultFile(call) };
+  return printNews(call, toolUrl, call.args[0], options);
 }
 
-async function printNews(toolUrl: string, id: string, seconds: number): Promise<number> {
+/** What these commands print as JSON is fixed, so the next line goes to stderr even with --json. */
+async function printNews(
+  call: Call,
+  toolUrl: string,
+  id: string,
+  { seconds, out }: { seconds: number; out?: string },
+): Promise<number> {
   const waiting = waitForNews(toolUrl, id);
   const news = await (seconds === Infinity ? waiting : within(seconds * 1000, waiting));
-  sayJson(news ?? { type: "timeout" });
-  return news ? EXIT.fine : EXIT_TIMEOUT;
+  // Programs read the stderr of a plain `run` as JSON, to learn the session's id.
+  const mayTellNext = call.argv[0] !== "run" || out !== undefined;
+  if (!news) {
+    sayJson({ type: "timeout" });
+    if (mayTellNext) tellNext(nextIsWaiting(call, id));
+    return EXIT_TIMEOUT;
+  }
+  if (isObject(news.question)) {
+    sayJson(news);
+    if (mayTellNext) tellNext(nextIsAnswering(call, id, String(news.question.id)));
+  } else if (out === undefined) sayJson(news);
+  else saveResult(call, out, news);
+  return EXIT.fine;
+}
+
+/** The result holds whatever the person typed, so its file is as private as the session's. */
+function saveResult(call: Call, out: string, result: JsonObject): void {
+  const wrote = writeFiles([[out, indentedJson(result)]], PRIVATE_FILE);
+  finish(call, { ...result, wrote, next: nextAfterSaving(call, out) }, [
+    `checklist ${result.outcome}; its result is saved`,
+  ]);
 }
 
 async function answerCommand(
@@ -1930,7 +1971,7 @@ async function answerCommand(
   const [id, questionId, ...words] = call.args;
   const route = `agent/questions/${encodeURIComponent(questionId)}/answer`;
   await callServer(toolUrl, id, "POST", route, { answer: words.join(" ") });
-  tellToWait(call, id);
+  tellNext(nextIsWaiting(call, id));
   return EXIT.fine;
 }
 
@@ -1943,7 +1984,7 @@ async function updateStepCommand(call: Call, toolUrl: string): Promise<number> {
     });
   }
   await callServer(toolUrl, id, "PATCH", `agent/steps/${encodeURIComponent(stepId)}`, fields);
-  tellToWait(call, id);
+  tellNext(nextIsWaiting(call, id));
   return EXIT.fine;
 }
 
@@ -1978,14 +2019,19 @@ async function teeCommand(call: Call, toolUrl: string): Promise<number> {
     await save({ inputs: { [inputId]: file ?? readPiped(spare) }, piped: true });
   } catch (error) {
     const kept = keptIn ? `is kept in ${keptIn}` : "went only to stdout";
-    throw new Refusal(asRefusal(error).message, { hint: `what was piped ${kept}` });
+    throw new Refusal(asRefusal(error).message, { hint: `the output that you piped in ${kept}` });
   }
   if (!file) Deno.removeSync(spare);
-  if (!call.has("done")) return EXIT.fine;
-  await save({ status: "done" }).catch((error) => {
-    throw new Refusal(asRefusal(error).message, {
-      hint: "the text is saved as a draft, and the step is still open",
+  if (call.has("done")) {
+    await save({ status: "done" }).catch((error) => {
+      throw new Refusal(asRefusal(error).message, {
+        hint: "the text is saved as a draft, and the step is still open",
+      });
     });
+  }
+  tellNext({
+    text: "go back to the checklist in your browser. If you have closed it, run",
+    command: kitCommand(call, "handback.ts", "open", id),
   });
   return EXIT.fine;
 }
@@ -2066,8 +2112,10 @@ async function copyChunks(
 
 const DAY_MS = 86_400_000;
 
-function statusCommand({ args: [id] }: Call): number {
-  sayJson(withoutToken(readSession(id)));
+function statusCommand(call: Call): number {
+  const session = readSession(call.args[0]);
+  sayJson(withoutToken(session));
+  tellNext(nextInSession(call, session));
   return EXIT.fine;
 }
 
@@ -2077,12 +2125,23 @@ function listCommand(call: Call): number {
     return { id, status, title: task.title, url, outcome, createdAt };
   });
   const rows = sessions.map(({ id, status, title, url = "" }) => [id, status, title, url]);
-  if (call.has("json")) sayJson({ sessions });
-  else emit(Deno.stdout, rows.map((cells) => cells.map(oneLine).join("\t") + "\n").join(""));
+  const open = sessions.find(({ status }) => status === "active");
+  const next = open
+    ? {
+      text: "open the newest session that is not finished",
+      command: kitCommand(call, "handback.ts", "open", open.id),
+    }
+    : nextIsNewTask(call);
+  if (call.has("json")) sayJson({ sessions, next });
+  else {
+    emit(Deno.stdout, rows.map((cells) => cells.map(oneLine).join("\t") + "\n").join(""));
+    tellNext(next);
+  }
   return EXIT.fine;
 }
 
-async function openCommand({ args: [id] }: Call, toolUrl: string): Promise<number> {
+async function openCommand(call: Call, toolUrl: string): Promise<number> {
+  const [id] = call.args;
   const before = readSession(id);
   // A reply proves that the server is up, and that the port on file is the one it has now.
   await callServer(toolUrl, id, "GET", "result");
@@ -2091,6 +2150,7 @@ async function openCommand({ args: [id] }: Call, toolUrl: string): Promise<numbe
   if (session.port === before.port) warnOfMove(session);
   say(addressOf(session.port, session.token));
   showPage(toolUrl, session, "keep");
+  tellNext(nextIsWaiting(call, id));
   return EXIT.fine;
 }
 
@@ -2114,8 +2174,11 @@ function pruneCommand(call: Call): number {
   const verb = dryRun ? "would remove" : "removed";
   const age = counted(days, "day");
   const summary = `${verb} ${counted(old.length, "session")} that finished over ${age} ago`;
-  if (call.has("json")) sayJson({ removed: old, dryRun });
-  else say([...old.map((id) => `${verb} ${sessionFile(id)}`), summary]);
+  const next = dryRun && old.length > 0 ? nextAfterDryRun(call) : undefined;
+  finish(call, { removed: old, dryRun, next }, [
+    ...old.map((id) => `${verb} ${sessionFile(id)}`),
+    summary,
+  ]);
   return EXIT.fine;
 }
 
@@ -2157,6 +2220,80 @@ function readPort(call: Call): number | undefined {
   throw new Refusal(`${quote(port)} is not a port`, {
     hint: "give --port or HANDBACK_PORT a number up to 65535",
   });
+}
+
+/** The file for the result. It is checked before the wait, so that nobody works for a refusal. */
+function readResultFile(call: Call): string | undefined {
+  const out = call.value("out");
+  if (out === undefined && call.has("register")) {
+    throw new Refusal("--register needs --out, because handover.ts reads the result from a file", {
+      hint: "add --out result.json",
+    });
+  }
+  if (call.has("today") && !call.has("register")) {
+    throw new Refusal("--today is only passed on to handover.ts, so it needs --register", {
+      hint: "leave out --today",
+    });
+  }
+  if (out === undefined) return undefined;
+  requireReplaceable(out, "a result that handback.ts wrote", /^\{\s*"(sessionId|type)":/);
+  if (!statOf(dirname(out))?.isDirectory) throw cannotWrite(out, "its folder does not exist");
+  return out;
+}
+
+// ── commands/next.ts ─────────────────────────────────────────────────────────────────────────────
+// Chooses what comes next for a session, from where it stands.
+
+/** The flags that say what becomes of the result. A later `wait` needs them again. */
+function resultFlags(call: Call): string[] {
+  return ["out", "register", "today"].flatMap((flag) => carried(call, flag));
+}
+
+function nextIsWaiting(call: Call, id: string): Next {
+  return {
+    text: "wait for the person's next question, or the result",
+    command: kitCommand(
+      call,
+      "handback.ts",
+      "wait",
+      id,
+      ...carried(call, "timeout"),
+      ...resultFlags(call),
+    ),
+  };
+}
+
+function nextIsAnswering(call: Call, id: string, questionId: string): Next {
+  const flags = commandLine(resultFlags(call));
+  return {
+    text: `answer the person's question${flags && ` (when you wait again, add ${flags})`}`,
+    command: kitCommand(call, "handback.ts", "answer", id, questionId, "WORDS"),
+  };
+}
+
+function nextInSession(call: Call, { id, status }: Pick<Session, "id" | "status">): Next {
+  if (status === "active") return nextIsWaiting(call, id);
+  return { text: "print its result", command: kitCommand(call, "handback.ts", "wait", id) };
+}
+
+function nextIsNewTask(call: Call): Next {
+  return { text: "start a task", command: kitCommand(call, "handback.ts", "init", "FOLDER") };
+}
+
+/** Only a handover's checklist has a command that takes its result. Its task lies in the OUT folder. */
+function nextAfterSaving(call: Call, result: string): Next {
+  const register = call.value("register");
+  if (register === undefined) {
+    return { text: `read ${result}, and rely only on the steps whose status is "done"` };
+  }
+  const task = call.named.get("TASK");
+  const usual = join(statOf(register)?.isDirectory ? register : dirname(register), "out");
+  const guessed = statOf(usual) ? usual : "OUT";
+  const args = [register, task ? dirname(task) : guessed, "--from", result];
+  return {
+    text: "record the steps that you finished",
+    command: kitCommand(call, "handover.ts", "done", ...args, ...carried(call, "today")),
+  };
 }
 
 // ── io/task_files.ts ─────────────────────────────────────────────────────────────────────────────
@@ -2357,7 +2494,8 @@ function fileFor(
 ): string {
   if (SESSION_ID.test(id)) return join(homeFolder(), folder, id + ending);
   throw new Refusal(`${quote(id)} is not a session id`, {
-    hint: "an id starts with hb_; `list` shows them",
+    hint: "an id starts with hb_. To see them all, run",
+    run: ["list"],
   });
 }
 
@@ -2378,7 +2516,8 @@ function readSession(id: string): Session {
   const file = sessionFile(id);
   if (!statOf(file)) {
     throw new Refusal(`there is no session ${id} in ${dirname(file)}`, {
-      hint: "`list` shows the sessions; check HANDBACK_HOME too",
+      hint: "check the id, and HANDBACK_HOME if you have set it. To see the sessions, run",
+      run: ["list"],
     });
   }
   // The size is not limited, because whatever the server has acknowledged must be readable again.
@@ -2390,7 +2529,7 @@ function readSession(id: string): Session {
   }
   const damage = findDamage(value, id);
   if (!damage) return value as Session;
-  throw new Refusal(`${file} is damaged: ${damage}`, { hint: "mend or delete that file" });
+  throw new Refusal(`${file} is damaged: ${damage}`, { hint: "repair or delete that file" });
 }
 
 /** Newest first. A file that cannot be read is skipped with a warning. */
@@ -3033,7 +3172,8 @@ function warnOfMove({ id, port, earlierPort }: Session): void {
 function requireActive({ id, status, outcome }: Session): void {
   if (status === "active") return;
   throw new Refusal(`session ${id} has finished (${outcome})`, {
-    hint: `\`wait ${id}\` prints its result`,
+    hint: "to print its result, run",
+    run: ["wait"],
   });
 }
 
@@ -3056,7 +3196,8 @@ async function callServer(
       // A 401 means that another session's server has taken the port, so the call is tried again.
       if (response.status !== 401) {
         throw new Refusal(reply.error, {
-          hint: `nothing was changed; \`status ${id}\` shows the session`,
+          hint: "nothing was changed. To see the session, run",
+          run: ["status"],
         });
       }
     } catch (error) {
@@ -3067,7 +3208,8 @@ async function callServer(
     await sleep(100);
   }
   throw new Refusal(`the server of session ${id} does not answer`, {
-    hint: `end the process whose pid \`status ${id}\` shows, then try again`,
+    hint: 'end the server\'s process, then try again. To see its number, under "pid", run',
+    run: ["status"],
   });
 }
 
@@ -6482,7 +6624,7 @@ function parseJson(text: string, path: string): unknown {
     value = JSON.parse(text);
   } catch (error) {
     const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
+    throw refusal(at, `not valid JSON: ${cause}`, "correct that line and try again");
   }
   const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
   if (!repeated) return value;
@@ -6650,43 +6792,6 @@ function schemaDocument(title: string, schema: Schema): Schema {
   return { $schema: "https://json-schema.org/draft/2020-12/schema", title, ...schema };
 }
 
-// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
-// Guesses the word that was meant, where one was mistyped.
-
-/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
-function slipsBetween(typed: string, meant: string): number {
-  let older: number[] = [];
-  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
-  for (let i = 0; i < typed.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < meant.length; j++) {
-      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
-      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
-      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
-      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
-    }
-    older = row;
-    row = next;
-  }
-  return row[meant.length];
-}
-
-/** The known word that was probably meant, if one is within a few slips of the keyboard. */
-function nearest(word: string, known: readonly string[]): string | undefined {
-  const typed = word.toLowerCase().slice(0, 60);
-  let best: string | undefined;
-  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
-  for (const candidate of known) {
-    const meant = candidate.toLowerCase();
-    if (Math.abs(meant.length - typed.length) >= fewest) continue;
-    const slips = slipsBetween(typed, meant);
-    if (slips >= fewest) continue;
-    best = candidate;
-    fewest = slips;
-  }
-  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
-}
-
 // ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
 // Puts counts, lists and quoted lines into the words of a sentence.
 
@@ -6726,6 +6831,43 @@ function excerpt(line: string, from: number = 0): string {
   const start = line.length > 160 ? from : 0;
   const shown = line.slice(start, start + 160).trim();
   return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
+}
+
+// ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
+// Guesses the word that was meant, where one was mistyped.
+
+/** How many letters must be added, dropped, changed or swapped to turn one word into the other. */
+function slipsBetween(typed: string, meant: string): number {
+  let older: number[] = [];
+  let row = Array.from({ length: meant.length + 1 }, (_, index) => index);
+  for (let i = 0; i < typed.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < meant.length; j++) {
+      const changed = row[j] + (typed[i] === meant[j] ? 0 : 1);
+      const isSwap = typed[i] === meant[j - 1] && typed[i - 1] === meant[j];
+      const swapped = isSwap ? older[j - 1] + 1 : Infinity;
+      next.push(Math.min(next[j] + 1, row[j + 1] + 1, changed, swapped));
+    }
+    older = row;
+    row = next;
+  }
+  return row[meant.length];
+}
+
+/** The known word that was probably meant, if one is within a few slips of the keyboard. */
+function nearest(word: string, known: readonly string[]): string | undefined {
+  const typed = word.toLowerCase().slice(0, 60);
+  let best: string | undefined;
+  let fewest = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of known) {
+    const meant = candidate.toLowerCase();
+    if (Math.abs(meant.length - typed.length) >= fewest) continue;
+    const slips = slipsBetween(typed, meant);
+    if (slips >= fewest) continue;
+    best = candidate;
+    fewest = slips;
+  }
+  return best ?? known.find((key) => typed.length > 3 && key.toLowerCase().includes(typed));
 }
 
 // ── lib/text.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -7049,7 +7191,7 @@ interface Next {
 interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -7122,7 +7264,8 @@ function laterCommand(call: Caller, name: string, ...more: string[]): string {
 
 /** Another command of this tool, on the same files and for the same day. */
 function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */
@@ -7315,8 +7458,21 @@ function isExecutable(path: string): boolean {
   }
 }
 
+// ── lib/out_file.ts ──────────────────────────────────────────────────────────────────────────────
+// Guards the file that `--out` names, so that a slip of the hand cannot replace another one.
+
+/** Only an empty file may be replaced, or one that starts as the command's own output does. */
+function requireReplaceable(path: string, what: string, opening: RegExp): void {
+  if (!statOf(path)) return;
+  const text = new TextDecoder().decode(readBytes(path, JSON_LIMIT_MIB));
+  if (text.trim() === "" || opening.test(text)) return;
+  throw new Refusal(`${path} already exists, and is not ${what}`, {
+    hint: "give --out another name, or delete that file first",
+  });
+}
+
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The `init` command of every tool: it writes blank files, and never overwrites one.
+// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {
@@ -7343,8 +7499,18 @@ function writeBlanks(call: Call, { fresh, also = [], next }: Blanks): number {
   for (const [path] of freshFiles) makeFolder(dirname(path));
   const wrote = writeFiles([...freshFiles, ...also.map(inFolder)]);
   finish(call, { ok: true, wrote, next: next(wrote[0]) }, [
-    `init OK: ${wrote.length} file(s) written`,
+    `init OK: ${counted(wrote.length, "file")} written`,
   ]);
+  return EXIT.fine;
+}
+
+/** Stdout holds only the schema, so the next line goes to stderr even with --json. */
+function printSchema(call: Call, schema: JsonObject): number {
+  sayJson(schema);
+  tellNext({
+    text: "to start a file that follows this schema, run",
+    command: kitCommand(call, call.tool.name, "init", "FOLDER"),
+  });
   return EXIT.fine;
 }
 

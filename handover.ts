@@ -165,7 +165,7 @@ const { parseArgs } = await import("node:util");
 //   lib/rival_histories.ts    Refuses a history that two people have each added to
 //   lib/history.ts            Reads and extends the `history.jsonl` of an OUT folder, and shows it
 //   lib/out_folder.ts         Checks that the files of an OUT folder agree with its history
-//   lib/init.ts               The `init` command of every tool
+//   lib/init.ts               The commands `init` and `schema` of every tool
 //   lib/json_file.ts          Reads a JSON file that a user wrote
 //   lib/checker_place.ts      Tells a provider where the client's checker is
 //   main.ts                   Starts the tool
@@ -180,31 +180,36 @@ Usage: deno run -RWE handover.ts COMMAND ...
 
   init FOLDER                     Start a blank register and runbook
   schema                          Print the register's JSON Schema
-  check REGISTER                  Check the register itself
+  check REGISTER                  Check the register for errors
   scan REGISTER                   List the gaps
-  impact REGISTER                 What stops, and by when, if the provider vanishes today
+  impact REGISTER                 List what would stop, and when, if the provider vanished today
   sheet REGISTER OUT              Write the questions for the client owner
   parse OUT REPLY                 Check a reply, and record nothing
-  reply REGISTER OUT REPLY        Record the owner's answers (a person, at a terminal)
+  reply REGISTER OUT REPLY        Record the owner's answers (only a person at a terminal can)
   plan REGISTER OUT               Write the approved work, in a safe order
   done REGISTER OUT 1-7,12        Record that approved work is finished, and update the register
-  checks REGISTER OUT             Write the cards on which the owner tries each system alone
+  checks REGISTER OUT             Write the page that asks the owner to try each system unaided
   binder REGISTER OUT             Write the one page that the client keeps
   history OUT                     Show and check everything that was recorded
-  status REGISTER...              A line for each client, from the out/ beside each register
+  status REGISTER...              Print one line for each client
+
+REGISTER is the list of a client's systems (handover.json), or the folder that holds it. OUT is the
+folder for that client's pages and records. status expects it beside the register, and called "out".
 
   --json                          Print one JSON object and nothing else
-  --today YYYY-MM-DD              Judge as of that day; it never dates a decision
-  --out OUT                       scan: allow for what the owner has accepted
-  --confirmed                     scan --out: exit 1 until all is confirmed and any parting is done
-  --exit DATE                     sheet: the day you part; it stands until you give --exit none
+  --today YYYY-MM-DD              Treat that day as today; decisions still get the real date
+  --out OUT                       scan: take the owner's decisions into account
+  --confirmed                     scan --out: also exit 1 while the owner has a system to confirm,
+                                  or a parting has steps left
+  --exit DATE                     sheet: the day on which your work for the client ends;
+                                  later sheets keep it until you give --exit none
   --reply-file FILE               parse, reply: read REPLY from a file
   --email FILE                    parse, reply: read the owner's mail, as .eml or pasted text
-  --read-as REPLY                 with --email: your reading of a mail that answers in prose
-  --steps                         plan: list the steps that are left, by the names that done takes
-  --with WORDS                    done: the export method, off switch, contact or runbook's path
+  --read-as REPLY                 with --email: state the answers that the mail gives in prose
+  --steps                         plan: list the steps that are left, with the names to give to done
+  --with WORDS                    done: what the step asks for, such as how to export, or a name
   --with 3=WORDS                  done: the same, for item 3; may be given again
-  --from RESULT                   done: the steps that are done in a result of handback.ts
+  --from RESULT                   done: record the steps that were finished in a handback.ts checklist
   --undo                          done: take the named steps back
   --dry-run                       done: print what would happen, and write nothing
   --receipt FINGERPRINT           history: check that a receipt's fingerprint is still recorded
@@ -213,7 +218,8 @@ Usage: deno run -RWE handover.ts COMMAND ...
   --help, --version
 
 Exit: 0 fine; 1 errors, or gaps in a scan; 2 wrong usage or an unreadable file;
-      3 only a person may do this; 4 missing, changed or altered; 5 not confirmed.
+      3 only a person may do this; 4 a sheet or record is missing, out of date or altered;
+      5 the person did not confirm.
 
 Example:
   deno run -RWE handover.ts init my-client
@@ -1203,6 +1209,12 @@ interface Reply {
   /** The items that a broad answer did not reach, and why. */
   leftOut: { items: number[]; why: string }[];
   errors: ReplyError[];
+}
+
+/** The numbers that a reply leaves open. Those that are `unanswered` are all checks. */
+interface Undecided {
+  held: number[];
+  unanswered: number[];
 }
 
 // ── rules/ready.ts ───────────────────────────────────────────────────────────────────────────────
@@ -2610,13 +2622,19 @@ function mergedAnswer(item: Question, given?: Option): Option {
   return answer === "hold" && hasFailed ? "failed" : answer;
 }
 
-/** The items that are still undecided once the reply is added, in order. */
-function heldAfter(questions: Questions, given: Answers): number[] {
+/**
+ * The items that are still undecided once the reply is added, in order. A check that the reply does
+ * not mention is only unanswered: the owner may not have got to it yet.
+ */
+function undecidedAfter(questions: Questions, given: Answers): Undecided {
   const held: number[] = [];
+  const unanswered: number[] = [];
   questions.items.forEach((item, n) => {
-    if (mergedAnswer(item, given[n]) === "hold") held.push(n);
+    if (mergedAnswer(item, given[n]) !== "hold") return;
+    if (isCheck(item) && !given[n]) unanswered.push(n);
+    else held.push(n);
   });
-  return held.sort((a, b) => a - b);
+  return { held: held.sort((a, b) => a - b), unanswered: unanswered.sort((a, b) => a - b) };
 }
 
 /**
@@ -2803,7 +2821,11 @@ function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
     else for (const n of numbersIn(name, standing)) takeItem(n, name.first < name.last);
   }
   if (named.size + found.passedOver.length + found.errors.length === 0) {
-    found.errors.push({ code: "D01", path: "the range", message: "all its numbers have closed" });
+    found.errors.push({
+      code: "D01",
+      path: "the range",
+      message: "every item in it has closed, so there is nothing to record",
+    });
   }
   found.claims = steps.filter((step) => named.has(step)).map((step) => ({ step, day, words: "" }));
   return found;
@@ -2927,7 +2949,7 @@ function findBlockers(claims: Claim[], plan: Plan): Finding[] {
         return `${needs}; finish ${stepLabel(ending)} first, or in the same command`;
       }
       if (!ending && !isWaitOver) {
-        return `${needs}; once that works without it, name the step ${wait?.id} too`;
+        return `${needs}; once it is not needed any more, add the step ${wait?.id} to this command`;
       }
     }
   };
@@ -3001,7 +3023,11 @@ function orderWarnings(claims: Claim[], { steps, ticked }: Plan): string[] {
   for (const step of awaited) for (const earlier of step.requires) awaited.add(earlier);
   const skipped = steps.filter((step) => awaited.has(step) && isSkipped(step));
   const labels = (some: Step[]): string => fewInWords(some.map(stepLabel), 8);
-  return [`the plan puts ${labels(early)} after what is not recorded as done: ${labels(skipped)}`];
+  return [
+    `you recorded ${labels(early)}, but these earlier steps of the plan are not recorded as done: ${
+      labels(skipped)
+    }`,
+  ];
 }
 
 /** Says which exports are still open when the provider's copies are deleted. `after` has the claims in it. */
@@ -3011,7 +3037,9 @@ function deletionWarnings(claims: Claim[], after: Plan): string[] {
     .filter(({ code }) => code === "H03").map(({ n, system }) => `${system} (item ${n})`);
   if (open.length === 0) return [];
   const names = fewInWords(open, 8);
-  return [`deletion is confirmed while ${after.scan.register.client} has no export of ${names}`];
+  return [
+    `you recorded that the data is deleted, but ${after.scan.register.client} has no export of ${names}`,
+  ];
 }
 
 // ── rules/step_words.ts ──────────────────────────────────────────────────────────────────────────
@@ -3048,7 +3076,7 @@ function withWords(given: GivenWords[], found: Claims, register: Register): Clai
 
 function wordsNotNeeded(label: string): Refusal {
   if (label) {
-    return new Refusal(`--with gives words to ${label}, where none are wanted`, {
+    return new Refusal(`--with gives words for ${label}, but this command has no use for them`, {
       hint: "give words only to an item that you are finishing and that needs some, and only once",
     });
   }
@@ -5349,10 +5377,13 @@ function readNeeds(written: WrittenNeeds[], register: Register): void {
       if (position === undefined) {
         unknownNames++;
         const meant = unknownNames <= MAX_GUESSES && nearest(name, names);
-        const advice = meant ? `did you mean "${meant}"?` : "add it, or mend the name";
+        const advice = meant ? `did you mean "${meant}"?` : "add it, or correct the name";
         fields.fault(`needs[${index}]`, `"${name}" is not in the register; ${advice}`);
       } else if (register.systems[position].ended && !system.ended) {
-        fields.fault(`needs[${index}]`, `"${name}" has ended, so nothing in use may need it`);
+        fields.fault(
+          `needs[${index}]`,
+          `"${name}" has ended, so a system that is still in use cannot list it in "needs"`,
+        );
       } else if (register.systems[position] !== system) {
         needed.add(position);
       }
@@ -5537,7 +5568,10 @@ function fitToKind(system: System, fields: Fields, { warnings }: Remarks): void 
 function fitToSharing(system: System, fields: Fields, { warnings }: Remarks): void {
   if (isJob(system)) {
     const advice = 'list the shared account that the job runs in, and name it in "needs"';
-    return fields.fault("shared", `is for an account, a data store or a bill: ${advice}`);
+    return fields.fault(
+      "shared",
+      `can be set only on an account, a data store or a bill: ${advice}`,
+    );
   }
   if (system.owner === CLIENT) {
     warnings.push(
@@ -5586,10 +5620,18 @@ function readBilling(
   const key = fields.raw("monthly") === undefined ? "monthly_usd" : "monthly";
   const monthly = fields.read(key, asMonthly, "C04");
   if (key === "monthly" && fields.raw("monthly_usd") !== undefined) {
-    fields.fault("monthly", "is given beside monthly_usd: keep one of the two", "C04");
+    fields.fault(
+      "monthly",
+      "cannot be given together with monthly_usd: keep one of the two",
+      "C04",
+    );
   }
   if (monthly === undefined && system.kind === "bill" && !system.shared) {
-    fields.fault(key, 'is missing: give it, or "monthly" with "currency"', "C04");
+    fields.fault(
+      key,
+      'is missing: give the monthly cost here, or as "monthly" with a "currency"',
+      "C04",
+    );
   }
   const stated = fields.read("currency", asCurrency, "C04");
   const currency = key === "monthly_usd" && monthly !== undefined ? "USD" : stated;
@@ -6104,7 +6146,8 @@ function readAnswers(line: string, written: string, sheet: Sheet): ReturnType<ty
 function readTypedReply(text: string, questions: Questions): Reading {
   const sheet = sheetOf(questions);
   const reading: Reading = { choices: [], errors: [] };
-  for (const written of unwrap(text.split(/\r\n|[\r\n\u2028\u2029]/), questions.owner)) {
+  const lines = withoutSheetFooter(text.split(/\r\n|[\r\n\u2028\u2029]/));
+  for (const written of unwrap(lines, questions.owner)) {
     if (reading.errors.length >= MAX_REPLY_ERRORS) break;
     const line = withoutSystemNames(plainLine(written), sheet);
     const read = readAnswers(line, written, sheet);
@@ -6117,6 +6160,7 @@ function readTypedReply(text: string, questions: Questions): Reading {
 /** With `readAs`, the relayer has stated the answers, and no line of the mail is read as one. */
 function readMailedReply(mail: Mail, questions: Questions, readAs?: string): MailedReading {
   const split = splitMail(mail.lines);
+  const own = withoutSheetFooter(split.own).filter(Boolean);
   const reading: MailedReading = {
     ...readTypedReply(readAs ?? "", questions),
     lines: emptyReading(split),
@@ -6124,10 +6168,10 @@ function readMailedReply(mail: Mail, questions: Questions, readAs?: string): Mai
   };
   if (readAs === undefined) {
     const sheet = sheetOf(questions);
-    for (const line of unwrap(split.own, questions.owner)) sortOwnLine(line, sheet, reading);
+    for (const line of unwrap(own, questions.owner)) sortOwnLine(line, sheet, reading);
     for (const line of quotedLines(split)) sortQuotedLine(line, sheet, reading);
   } else {
-    reading.lines.others = split.own;
+    reading.lines.others = own;
     // Only the mail holds the owner's own words.
     for (const choice of reading.choices) choice.words = undefined;
   }
@@ -6198,7 +6242,8 @@ function unreadable(line: string, from: number): ReplyError {
   const quoted = excerpt(line, from);
   return {
     code: "R04",
-    message: `cannot read ${quoted} as a number or a system, and one word`,
+    message:
+      `cannot read ${quoted} as an answer, which is an item's number or a system's name followed by one word`,
     toOwner:
       `I was not sure how to take ${quoted}. If it has a condition, let us settle that first.`,
   };
@@ -6531,6 +6576,11 @@ function isFilledBlank(line: string, systems: SystemNames): boolean {
   return label !== undefined && (ONLY_NUMBERS.test(label) || systems().has(foldName(label)));
 }
 
+/** The sheet ends with this sentence, so it comes back when an owner copies the sheet's last lines. */
+function withoutSheetFooter(lines: string[]): string[] {
+  return lines.map((line) => line.replace(/(?:^| )This is sheet [0-9a-f]{16}\.?\s*$/, ""));
+}
+
 const WRAPPED_WORD = new RegExp(`^${WORD}(?=[ ,;.]*(\\d|$))`, "i");
 
 /** Mail programs wrap a long reply anywhere, even between a number and its word. */
@@ -6627,7 +6677,10 @@ function readChecklist(value: unknown, path: string): ChecklistStep[] {
     const isWaiting = type === "question" || type === "timeout";
     throw new Refusal(
       `${path} is ${isWaiting ? `a ${type}, and ` : ""}not the result of a finished checklist`,
-      { hint: "finish the checklist, and save what handback.ts run or wait then prints" },
+      {
+        hint:
+          "finish the checklist, and save its result with handback.ts run or wait, adding --out FILE",
+      },
     );
   }
   return steps.map(({ id, status, inputs, completedAt }) => {
@@ -8548,8 +8601,16 @@ function leftOutInWords(leftOut: Reply["leftOut"]): string[] {
   );
 }
 
+function unansweredInWords(checks: number[]): string[] {
+  return checks.length > 0 ? [`Checks not answered yet: ${checks.join(", ")}`] : [];
+}
+
 /** Every answer that is about to be recorded, item by item, however broadly the owner put it. */
-function replyInWords(standing: Standing, reply: Reply, held: number[]): string[] {
+function replyInWords(
+  standing: Standing,
+  reply: Reply,
+  { held, unanswered }: Undecided,
+): string[] {
   const { given, people, words, leftOut } = reply;
   const earlier = new Map(openQuestions(standing).map(({ n, answer }) => [n, answer]));
   const answers = Object.entries(given).flatMap(([n, answer]) => {
@@ -8571,6 +8632,7 @@ function replyInWords(standing: Standing, reply: Reply, held: number[]): string[
     "",
     ...leftOutInWords(leftOut),
     ...kept.length > 0 ? [`Decided before, and unchanged: ${kept.join(", ")}`] : [],
+    ...unansweredInWords(unanswered),
     `Held: ${held.join(", ") || "none"}`,
   ].map(oneLine);
 }
@@ -10163,7 +10225,7 @@ function requireFreshSheet(
   if (!isFresh(standing, fingerprints)) {
     throw stale(
       "the register or a runbook changed after the sheet was made",
-      "write a new sheet. Numbers and decisions carry over wherever the gap is the same",
+      "write a new sheet. A gap that has not changed keeps its number and its decision",
       ["sheet"],
     );
   }
@@ -10268,7 +10330,11 @@ async function tryUndoing(
   source: "backup" | "ticks",
 ): Promise<Records> {
   const work = await withUndoing(records, file, undone, source);
-  tell(work.errors.map(({ path, message }) => `warning: ${path} stays done: ${message}`));
+  tell(
+    work.errors.map(({ path, message }) =>
+      `warning: ${path} could not be taken back, and still counts as done: ${message}`
+    ),
+  );
   if (work.errors.length > 0) return records;
   tell(`warning: ${listInWords(undone.map(stepLabel))}: taken back ${WORK_SOURCES[source]}`);
   Object.assign(file, work.file);
@@ -10531,7 +10597,7 @@ function gapsLeft(claims: Claim[], rows: Row[], standing: Standing): Finding[] {
     const claim = claimed.get(n ?? 0);
     // A replaced system has a new export gap of its own, which is not the gap that was claimed.
     if (!claim || gap.shared !== itemOf(standing, n ?? 0).shared) return [];
-    const how = claim.words ? `with ${excerpt(claim.words)}` : "even then";
+    const how = claim.words ? `with ${excerpt(claim.words)}` : "even after this step,";
     const message = `${gap.system}: ${how} the gap would stay open: ${gap.fault}`;
     return [{ code: "D02", path: `item ${n}`, message }];
   });
@@ -10635,7 +10701,9 @@ function readUndoFile(file: RegisterFile): UndoFile {
   } catch {
     // Text that is no JSON, or has another shape, is reported below.
   }
-  tell(`warning: ${path} is damaged, so done cannot take back the steps that it held`);
+  tell(
+    `warning: ${path} is damaged, so done --undo cannot take back the steps that were recorded in it`,
+  );
   return { steps: {} };
 }
 
@@ -10834,10 +10902,10 @@ function nextAfterPlan(call: Call, plan: Plan): Next {
 function nextIsChecklist(call: Call): Next {
   const task = join(outFolderOf(call), "handover-task.json");
   const result = besideInputs(call, "result.json");
-  const checklist = kitCommand(call, "handback.ts", "run", task);
+  const flags = ["--out", result, "--register", argumentFor(call, "REGISTER")];
   return {
-    text: "do the work from a checklist in your browser, and record the steps that you finish",
-    command: savedAndThen(checklist, result, nextCommand(call, "done", "--from", result)),
+    text: "do the work from a checklist in your browser",
+    command: kitCommand(call, "handback.ts", "run", task, ...flags, ...carried(call, "today")),
   };
 }
 
@@ -10845,13 +10913,19 @@ function nextWhenReady(call: Call, scan: Scan, standing: Standing, { confirmed }
   const { register, today } = scan;
   const owner = register.owner.name;
   if (!hasBinder(call)) {
-    return { text: `write the page that ${owner} keeps`, command: nextCommand(call, "binder") };
+    return {
+      text: `write the binder, which is the page that ${owner} keeps`,
+      command: nextCommand(call, "binder"),
+    };
   }
   if (standing.checks.open.values().some((check) => !answerOfCheck(check))) {
     return nextIsTrying(call, register);
   }
   if (!isAllConfirmed(confirmed)) {
-    return { text: `ask ${owner} to try each system alone`, command: nextCommand(call, "checks") };
+    return {
+      text: `write the checks, which ask ${owner} to try each system without your help`,
+      command: nextCommand(call, "checks"),
+    };
   }
   const out = outFolderOf(call);
   const send = `send ${join(out, "binder.html")} to ${owner}; nothing else is left`;
@@ -10859,14 +10933,6 @@ function nextWhenReady(call: Call, scan: Scan, standing: Standing, { confirmed }
   const due = dueDates(scan, rowsOf(scan, standing), standing).find(({ day }) => day > today);
   const when = due ? `on ${due.day} (${due.what})` : "when a system changes";
   return { text: `${send}. Come back ${when}`, command: laterCommand(call, "scan", "--out", out) };
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }
 
 // ── commands/warnings.ts ─────────────────────────────────────────────────────────────────────────
@@ -10907,9 +10973,8 @@ function initCommand(call: Call): number {
   });
 }
 
-function schemaCommand(): number {
-  sayJson(schemaDocument("Handover register", REGISTER_SCHEMA));
-  return EXIT.fine;
+function schemaCommand(call: Call): number {
+  return printSchema(call, schemaDocument("Handover register", REGISTER_SCHEMA));
 }
 
 function checkCommand(
@@ -10969,10 +11034,13 @@ function gapsAsJson(
     0,
   );
   if (names > MAX_STOPS_IN_JSON) {
-    throw new Refusal("the lists of what would stop are past the limit of 5,000,000 names", {
-      hint: "scan without --json, or have them counted instead of listed",
-      run: ["impact", "--json"],
-    });
+    throw new Refusal(
+      "the JSON would list over 5,000,000 names of systems that would stop, which is the limit",
+      {
+        hint: "scan without --json, or have them counted instead of listed",
+        run: ["impact", "--json"],
+      },
+    );
   }
   return rows.map((row) => {
     const { code, system, kind, detail, position } = row.gap;
@@ -11001,7 +11069,7 @@ function nextAfterScan(call: Call, scan: Scan, standing: Standing, isCurrent: bo
   if (call.has("out") || !statOf(join(out, HISTORY_FILE))) {
     return nextInFolder(call, scan, standing, isCurrent);
   }
-  const text = `allow for what ${scan.register.owner.name} has decided`;
+  const text = `scan again, taking into account what ${scan.register.owner.name} has decided`;
   return { text, command: nextCommand(call, "scan", "--out", out) };
 }
 
@@ -11014,7 +11082,9 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
     });
   }
   const standing = out === undefined ? standingOf([]) : (await openRecords(out, file)).standing;
-  if (out && !standing.latest) tell(`warning: there is no sheet in ${out}, so nothing is accepted`);
+  if (out && !standing.latest) {
+    tell(`warning: there is no sheet in ${out}, so no gap counts as accepted`);
+  }
   const scan = scanRegister(file.register, file.today, standing.sheet?.exit);
   const rows = rowsOf(scan, standing);
   const accepted = rows.filter(isAccepted).length;
@@ -11028,7 +11098,7 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
   if (isPartingLeft) {
     tell(
       isCurrent
-        ? "warning: the parting has steps left; plan lists them"
+        ? "warning: the parting has steps left; the plan command lists them"
         : "warning: the register has changed since the parting's last sheet, so steps may be left",
     );
   }
@@ -11097,7 +11167,11 @@ function impactCommand(call: Call, { register, today }: RegisterFile): number {
   const inherited = risks.flatMap(({ position, renewal = position }) =>
     renewal === position ? [] : [systems[renewal]]
   );
-  say([...new Set(inherited)].map(({ name, renews }) => `${renews} is the renewal of ${name}.`));
+  say(
+    [...new Set(inherited)].map(({ name, renews }) =>
+      `${renews} is the day on which ${name} renews.`
+    ),
+  );
   const first = risks[0]?.by ? `, the first by ${risks[0].by}` : "";
   tellNext(next);
   say(
@@ -11260,7 +11334,9 @@ function leftOfParting(plan: Plan): string[] {
 }
 
 function planVerdict({ ready, approvals, accepted, held, proof }: Plan): string {
-  const failed = proof.failures.length > 0 ? `, ${proof.failures.length} failed check(s)` : "";
+  const failed = proof.failures.length > 0
+    ? `, ${counted(proof.failures.length, "failed check")}`
+    : "";
   const counts = `${approvals.length} step(s), ${accepted.length} accepted, ${held.length} held`;
   return `plan ${ready ? "READY" : "NOT READY"}: ${counts}${failed}`;
 }
@@ -11291,7 +11367,7 @@ async function doneCommand(call: Call, file: RegisterFile): Promise<number> {
     : await finishNamed(call, before, file, names);
   if (outcome.errors.length > 0) {
     const { errors } = outcome;
-    const summary = `done refused: ${errors.length} error(s); nothing was changed`;
+    const summary = `done refused: ${counted(errors.length, "error")}; nothing was changed`;
     finish(call, { ok: false, errors, next: nextAfterRefusal(call, outcome) }, [
       ...errors.map(findingLine),
       summary,
@@ -11403,11 +11479,15 @@ function claimsInResult(
   const madeAt = checklistMadeAt(checklist, history.entries);
   if (madeAt === undefined) {
     const items = checklist.filter(({ isDone }) => isDone).map(stepLabel);
-    const lost = items.length > 0 ? `, so it says nothing of ${fewInWords(items, 3)}` : "";
+    const lost = items.length > 0 ? `, so it cannot be used to record ${fewInWords(items, 3)}` : "";
     return {
       claims: [],
       passedOver: [],
-      errors: [{ code: "D03", path, message: `its task was not made in ${out}${lost}` }],
+      errors: [{
+        code: "D03",
+        path,
+        message: `this is the result of a checklist that was not made in ${out}${lost}`,
+      }],
     };
   }
   const wanted = checklist.filter(({ id }) => names.length === 0 || isNamedBy(id, names));
@@ -11422,6 +11502,16 @@ function changeInWords({ system, path, before, after }: Change): string {
   if (after === undefined) return `${place}: removed`;
   const inBrief = (json: string): string => JSON.stringify(JSON.parse(json));
   return `${place}: ${before ? `${inBrief(before.value)} becomes ` : ""}${inBrief(after)}`;
+}
+
+/** A result that is given again repeats every finished step, so those share one line. */
+function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
+  const others = passedOver.filter(({ why }) => why !== ALREADY_DONE);
+  const repeated = passedOver.length - others.length;
+  return [
+    ...repeated > 0 ? [`skipped: ${counted(repeated, "step")} already recorded as done`] : [],
+    ...others.map(({ step, why }) => `skipped: ${step}, because ${why}`),
+  ];
 }
 
 function reportWork(
@@ -11452,11 +11542,11 @@ function reportWork(
     wrote,
     next: isTrial ? nextAfterDryRun(call) : nextAfterPlan(call, plan),
   };
-  const recorded = `${done.length} step(s) done, ${undone.length} taken back`;
+  const recorded = `${counted(done.length, "step")} done, ${undone.length} taken back`;
   finish(call, json, [
     ...done.map((step) => `done: ${stepLabel(step)}, ${step.title}`),
     ...undone.map((step) => `taken back: ${stepLabel(step)}`),
-    ...passedOver.map(({ step, why }) => `passed over: ${step}: ${why}`),
+    ...passedOverInWords(passedOver),
     ...changes.length > 0 ? [`in ${file.path}:`, ...changes.map(changeInWords)] : [],
     ...asked.map(({ n, system, detail }) => `new: item ${n}, ${system}: ${detail}`),
     ...plan.ready
@@ -11519,7 +11609,7 @@ async function checksCommand(call: Call, file: RegisterFile): Promise<number> {
       `item ${card.n}, ${card.system}${failure ? " (failed before)" : ""}`
     ),
     ...waiting.length > 0
-      ? [`not asked while they have open gaps: ${fewInWords(waiting, 10)}`]
+      ? [`these systems get no check until their gaps are closed: ${fewInWords(waiting, 10)}`]
       : [],
     confirmedInWords(proof.confirmed, register),
     `checks written for ${register.owner.name}: ${asked.length} to try`,
@@ -11562,12 +11652,20 @@ async function binderCommand(call: Call, file: RegisterFile): Promise<number> {
 function sendingInWords({ history, standing }: Records, removed: string[]): string[] {
   const costs = [...new Set(itemsWithSharedCosts(standing).map(({ system }) => system))];
   return [
-    `send the owner ${history.path} beside the binder, to check it with ${checkerPlace()}`,
+    `send the owner ${history.path} along with the binder, so that they can check the binder with ${checkerPlace()}`,
     ...removed.length > 0
-      ? [`the history still names removed systems: ${listInWords(removed)}`]
+      ? [
+        `before you send the history, note that it still names systems that you removed: ${
+          listInWords(removed)
+        }`,
+      ]
       : [],
     ...costs.length > 0
-      ? [`the history may hold the cost of shared systems: ${listInWords(costs)}`]
+      ? [
+        `before you send the history, note that it may show what you pay for these shared systems: ${
+          listInWords(costs)
+        }`,
+      ]
       : [],
   ];
 }
@@ -11648,7 +11746,7 @@ function readQuestions(named: string): Questions {
   if (!record) throw cannotRead(path, "there is no such file");
   const items = listedItems(record);
   if (!items) {
-    throw new Refusal(`${path} is not a sheet's list of items`, {
+    throw new Refusal(`${path} does not hold the list of a sheet's questions`, {
       hint: "name the pending.json that sheet or checks wrote, unedited",
       exitCode: Array.isArray(record.items) ? EXIT.stale : EXIT.usage,
     });
@@ -11710,11 +11808,13 @@ function parseCommand(call: Call): number {
     ...unread?.json,
     next: nextAfterParse(call, questions),
   };
+  const { held, unanswered } = undecidedAfter(questions, given);
   finish(call, json, [
     ...answered,
     ...leftOutInWords(leftOut),
     ...unread?.text ?? [],
-    `reply OK; held: ${heldAfter(questions, given).join(", ") || "none"}`,
+    ...unansweredInWords(unanswered),
+    `reply OK; held: ${held.join(", ") || "none"}`,
   ], "good");
   return EXIT.fine;
 }
@@ -11782,13 +11882,14 @@ async function replyCommand(call: Call, file: RegisterFile): Promise<number> {
   const entry = records.history.entries.findLast((entry) => entry.event === "decision");
   const fingerprint = entry && fingerprintOf(entry);
   const count = Object.keys(given).length;
-  const held = heldAfter(questions, given).length;
+  const { held, unanswered } = undecidedAfter(questions, given);
   const who = entry && deciderInWords(decidedIn(entry));
   const next = await nextFor(call, file, records.standing);
   finish(call, { ok: true, answers: mergedAnswers(questions, given), fingerprint, wrote, next }, [
     `Send receipt.txt to ${owner.name}, to keep.`,
+    ...unansweredInWords(unanswered),
     ...standing.checks.page ? proofLines(records.standing, file) : [],
-    `recorded ${count} answer(s) of ${who}; ${held} held; fingerprint ${fingerprint}`,
+    `recorded ${count} answer(s) of ${who}; ${held.length} held; fingerprint ${fingerprint}`,
   ], "good");
   return EXIT.fine;
 }
@@ -11816,7 +11917,7 @@ interface ReplyGate {
 }
 
 function spelledOut(reply: Reply, { standing, questions }: ReplyGate): string[] {
-  return replyInWords(standing, reply, heldAfter(questions, reply.given));
+  return replyInWords(standing, reply, undecidedAfter(questions, reply.given));
 }
 
 /** A mail that is older than the sheet may answer an earlier one, so the relayer gets both dates. */
@@ -12023,7 +12124,7 @@ function entryInWords(entry: Entry, standing: Standing): string[] {
   if (entry.event === "checks") {
     const total = countInRuns(entry.asked);
     return [
-      `${head} checks for ${entry.owner.name}, as of ${entry.day}: ${total} card(s)`,
+      `${head} checks for ${entry.owner.name}, as of ${entry.day}: ${counted(total, "card")}`,
       ...entry.cards.map(({ n, system, tried }) =>
         `    item ${n}, ${system}: ${tried.join(", ") || "what failed"}`
       ),
@@ -12044,7 +12145,7 @@ function entryInWords(entry: Entry, standing: Standing): string[] {
   const what = entry.adopted?.label ?? `sheet for ${entry.owner.name}, as of ${entry.day}`;
   const decided = entry.adopted?.decided;
   return [
-    `${head} ${what}: ${total} item(s)${entry.exit ? `, parting on ${entry.exit}` : ""}`,
+    `${head} ${what}: ${counted(total, "item")}${entry.exit ? `, parting on ${entry.exit}` : ""}`,
     ...entry.items.map(({ n, system, detail }) => `    item ${n}, ${system}: ${detail}`),
     ...closedLines(entry.closed),
     ...decided ? [`  decided by ${deciderInWords(decided)}`, ...answered(decided)] : [],
@@ -12059,10 +12160,12 @@ async function historyCommand(call: Call): Promise<number> {
     throw found["pending.json"]
       ? stale(
         `${out} is a folder of the Python kit, with no history yet`,
-        "a new sheet starts one, and keeps the decisions",
+        "write a new sheet, which starts the history and keeps the decisions",
         ["sheet"],
       )
-      : stale(`there is no history in ${out}`, "the first sheet starts one", ["sheet"]);
+      : stale(`there is no history in ${out}`, "write the first sheet, which starts the history", [
+        "sheet",
+      ]);
   }
   const { entries } = history;
   const lines = entries.flatMap((entry) => entryInWords(entry, standing));
@@ -12096,6 +12199,17 @@ function otherOutFolders({ path, register }: RegisterFile): string[] {
       return false; // What cannot be read as a record is somebody's other file.
     }
   });
+}
+
+/** The same for every way of naming one register. Its folder counts too, since `out` is there. */
+function placeOfClient(named: string): string {
+  try {
+    const path = statOf(named)?.isDirectory ? join(named, "handover.json") : named;
+    const register = statOf(path) ? Deno.realPathSync(path) : basename(path);
+    return `${Deno.realPathSync(dirname(path))}\0${register}`;
+  } catch {
+    return absolutePath(named); // Reading the client meets the same fault, and reports it.
+  }
 }
 
 function commandOn(call: Call, ...args: string[]): string {
@@ -12138,13 +12252,16 @@ async function readClient(
     const [first, ...others] = file.remarks.findings;
     if (first) {
       throw new Error(
-        findingLine(first) + (others[0] ? ` (and ${others.length} more: run check)` : ""),
+        findingLine(first) +
+          (others[0] ? ` (and ${others.length} more, which the check command lists)` : ""),
       );
     }
     for (const folder of otherOutFolders(file)) {
       warnings.push(
-        `${folder} holds records of ${file.register.client}, and status reads only the folder ` +
-          `named out; rename it, or run: ${commandOn(call, "scan", file.path, "--out", folder)}`,
+        `${folder} holds records of ${file.register.client}, and status reads only a folder ` +
+          `that is called "out"; rename it, or run: ${
+            commandOn(call, "scan", file.path, "--out", folder)
+          }`,
       );
     }
     const { standing } = await openRecords(join(dirname(file.path), "out"), file);
@@ -12175,7 +12292,9 @@ async function statusCommand(call: Call): Promise<number> {
   }
   const clients: Client[] = [];
   const warnings: string[] = [];
-  for (const register of call.args) clients.push(await readClient(call, register, today, warnings));
+  for (const [register] of Map.groupBy(call.args, placeOfClient).values()) {
+    clients.push(await readClient(call, register, today, warnings));
+  }
   tell(warnings.map((warning) => `warning: ${warning}`));
   const statuses = clients.map(({ status }) => status);
   const broken = statuses.filter((status) => "error" in status).length;
@@ -12535,8 +12654,8 @@ interface History<Event> {
 
 /** The refusal for records that do not agree with their history. */
 function altered(what: string): Refusal {
-  const hint =
-    "restore the folder from a backup, or start a new folder and take no reply to an old sheet";
+  const hint = "restore the folder from a backup, or start a new folder " +
+    "and do not record any reply to an old sheet in it";
   return stale(what, hint);
 }
 
@@ -13260,7 +13379,7 @@ function parseJson(text: string, path: string): unknown {
     value = JSON.parse(text);
   } catch (error) {
     const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
+    throw refusal(at, `not valid JSON: ${cause}`, "correct that line and try again");
   }
   const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
   if (!repeated) return value;
@@ -13556,7 +13675,9 @@ class Fields {
     const key = foldKey(written);
     if (freeKeys().test(key)) return;
     const meant = nearest(key, this.known);
-    const advice = meant ? `did you mean "${meant}"?` : 'start it with "x_" to keep it quietly';
+    const advice = meant
+      ? `did you mean "${meant}"?`
+      : 'start it with "x_" to keep it without this warning';
     const warning = `${this.pathOf(written)} is not a known key and is ignored; ${advice}`;
     this.remarks.warnings.push(warning);
     this.unknown.push({ written, value, meant, warning });
@@ -13592,7 +13713,7 @@ class Fields {
     for (const unknown of this.unknown) {
       const advice = adviceOn(unknown);
       if (advice === undefined) continue;
-      const message = `is not a known key here, and to ignore it could turn a verdict; ${advice}`;
+      const message = `is not a known key here, and ignoring it could change a verdict; ${advice}`;
       const finding = { code, path: this.pathOf(unknown.written), message };
       findings.push(finding);
       this.remarks.misspellings ??= new Set();
@@ -14140,7 +14261,9 @@ function requirePerson(): void {
     if (Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
       refuse("the environment cannot be read to rule out an agent", "run it again with -E");
     }
-    if (Deno.env.get(variable)) refuse(`${variable} is set, which marks an agent`, plainTerminal);
+    if (Deno.env.get(variable)) {
+      refuse(`${variable} is set, which suggests that an AI agent is running this`, plainTerminal);
+    }
   }
 }
 
@@ -14584,7 +14707,7 @@ function mailInWords(mail: Mail, reading: MailReading): string[] {
     ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
     ...group("Quoted history, which is not read, starts at:", openings),
     ...group("These lines of the quoted history look like answers:", reading.inQuote),
-    ...group("The owner may have typed these there, so judge them too:", [
+    ...group("The owner may have typed these lines into the quote, so judge them too:", [
       ...reading.doubtsInQuote,
     ]),
   ].map(oneLine);
@@ -14592,7 +14715,7 @@ function mailInWords(mail: Mail, reading: MailReading): string[] {
 
 /** The provider's own words, quoted back, must never become the owner's answer. */
 function askIfTypedIntoQuote(owner: Sender, answers: string): Promise<boolean> {
-  tell(`Inside the quoted history stands: ${answers}`);
+  tell(`The quoted part of the mail holds these answers: ${answers}`);
   return askYesOrNo(`Did ${owner.name} type that into the quote, as an answer in this mail?`);
 }
 
@@ -14678,7 +14801,7 @@ interface Next {
 interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -14751,7 +14874,8 @@ function laterCommand(call: Caller, name: string, ...more: string[]): string {
 
 /** Another command of this tool, on the same files and for the same day. */
 function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */
@@ -15504,7 +15628,8 @@ type Recorded = { event: string; by?: string; answers?: Record<string, string>; 
 const MAX_ENTRIES_NAMED = 5;
 const MAX_ANSWERS_NAMED = 20;
 
-const RECORD_AGAIN = "run sheet, and have a person record again whatever the owner said only there";
+const RECORD_AGAIN =
+  "run sheet, and have a person record again any decision of the owner that only the other copy holds";
 
 /** Goes by what a file holds, since every sync program names its copies in its own way. */
 async function refuseConflictedCopies<Event>(history: History<Event>): Promise<void> {
@@ -15639,7 +15764,9 @@ function showHistory<Event>(
   const lines = [...shown.lines];
   if (receipt) {
     const named = fingerprintOf(receipt);
-    lines.push(`the receipt ${named} is entry ${receipt.seq}, and the chain still holds it`);
+    lines.push(
+      `the receipt ${named} is entry ${receipt.seq}, and is still in the history unchanged`,
+    );
   }
   lines.push(`history OK: ${entries.length} entries, fingerprint ${fingerprint}`);
   const json = { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next };
@@ -15666,7 +15793,9 @@ function readRecord(path: string): JsonObject | undefined {
   try {
     record = parseJson(decodeText(bytes, path), path);
   } catch (error) {
-    const hint = `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`;
+    const hint =
+      `restore that file. If ${HISTORY_FILE} is there, you may delete the damaged file ` +
+      "instead, and it will be made again";
     throw stale(causeOf(error), hint);
   }
   if (!isObject(record)) throw altered(`${path} is not a record that this kit wrote`);
@@ -15769,7 +15898,7 @@ async function requireRecordFits<Event>(
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The `init` command of every tool: it writes blank files, and never overwrites one.
+// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {
@@ -15796,8 +15925,18 @@ function writeBlanks(call: Call, { fresh, also = [], next }: Blanks): number {
   for (const [path] of freshFiles) makeFolder(dirname(path));
   const wrote = writeFiles([...freshFiles, ...also.map(inFolder)]);
   finish(call, { ok: true, wrote, next: next(wrote[0]) }, [
-    `init OK: ${wrote.length} file(s) written`,
+    `init OK: ${counted(wrote.length, "file")} written`,
   ]);
+  return EXIT.fine;
+}
+
+/** Stdout holds only the schema, so the next line goes to stderr even with --json. */
+function printSchema(call: Call, schema: JsonObject): number {
+  sayJson(schema);
+  tellNext({
+    text: "to start a file that follows this schema, run",
+    command: kitCommand(call, call.tool.name, "init", "FOLDER"),
+  });
   return EXIT.fine;
 }
 

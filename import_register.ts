@@ -147,7 +147,7 @@ or keep. Fill in Account owner and Admins, and import that file. The register re
 review has only what is new.
 
 Systems match by name. New ones are added and blanks are filled. Where a file differs from the
-register, the register stands and the difference is printed. The old file is kept as REGISTER.bak.
+register, the register keeps its value and the difference is printed. The old file is kept as REGISTER.bak.
 
 Settings
   --client NAME         The client's business   (a new register needs all three names)
@@ -162,16 +162,16 @@ Settings
 Options
   --review FILE         Write the rows to decide, and change nothing else
   --paid-by PARTY       Whose card or account the statements are: provider or client
-  --spending negative|positive   The sign of a purchase, when a statement does not settle it
+  --spending negative|positive   Whether a statement shows purchases as negative or positive
   --currency CODE       The currency of a statement that names none
   --folder NAME         Read only this folder of a password manager; may be given again
   --encoding NAME       The encoding of the CSV files, such as windows-1252
-  --date-order dmy|mdy  How to read 03/04/2026, when no other date in the file settles it
+  --date-order dmy|mdy  How to read 03/04/2026, when no other date in the file shows the order
   --map COLUMN=FIELD    Read a column as a field, or as "ignore"; may be given again
   --overwrite           Where a file differs from the register, take the file's value
   --dry-run             Print what would happen, and write nothing
-  --to-csv FILE         Write the register as a spreadsheet that imports without loss
-  --today YYYY-MM-DD    Judge as of that day; a test dated after it does not count
+  --to-csv FILE         Write the register as a spreadsheet, to edit and import again
+  --today YYYY-MM-DD    Treat that day as today; a test dated after it does not count
   --json                Print one JSON object and nothing else
   --help, --version
 
@@ -1229,10 +1229,14 @@ function mergeEntry(system: JsonObject, entry: Entry, rule: MergeRule, overwrite
 function warningsAbout(system: JsonObject, { assumed }: Entry): string[] {
   const warnings = [];
   if (textAt(system, ["kind"]) === "bill" && isBlank(textAt(system, ["billing", "monthly"]))) {
-    warnings.push('a bill needs an amount or "usage", or check refuses it (C04)');
+    warnings.push(
+      'a bill needs an amount or "usage", or handover.ts will refuse the register (C04)',
+    );
   }
   if (isJobKind(textAt(system, ["kind"])) && valueAt(system, ["shared"]) === true) {
-    warnings.push("a job cannot be shared, and check refuses it (C02); mark what it runs on");
+    warnings.push(
+      "a job cannot be shared, so handover.ts will refuse the register (C02); mark the account that it runs on as shared instead",
+    );
   }
   const secondFactor: Path = ["sign_in", "second_factor"];
   const saysNone = (text: string): boolean => SAYS_NO.test(text) || SAYS_UNUSED.test(text);
@@ -1422,7 +1426,9 @@ function resolveNeeds(
     const meant = suggestionsLeft > 0 ? nearest(name, allNames) : undefined;
     suggestionsLeft--;
     report.warnings.push(
-      `${place}: no system is named ${quoted(name)}, which check refuses (C02); ` +
+      `${place}: no system is named ${
+        quoted(name)
+      }, so handover.ts will refuse the register (C02); ` +
         (meant ? `did you mean ${quoted(meant)}?` : "give it a row of its own"),
     );
     return [name];
@@ -2349,7 +2355,9 @@ function settleShared(row: Entry, kind: string, report: Report): void {
   if (!isJobKind(kind)) row.assumed.account_owner = "provider";
   else {
     delete row.stated.shared;
-    report.warnings.push(`${row.place}: a job cannot be shared; mark what it runs on instead`);
+    report.warnings.push(
+      `${row.place}: a job cannot be shared; mark the account that it runs on as shared instead`,
+    );
   }
 }
 
@@ -2440,7 +2448,7 @@ function resolveDecisions(rows: DecidedRow[], memory: Memory, report: Report): R
   if (waiting > 0) {
     report.notes.push(
       `${counted(waiting, "row")} with no decision will be in the next review, ` +
-        "except any that only ignored jobs need",
+        "unless it is needed only by jobs that you ignored",
     );
   }
   const { unlisted = [], contradicted = [] } = Object.groupBy(
@@ -2648,7 +2656,7 @@ const SOUNDS_LIKE_SUBSCRIPTION =
 function reportPassedOver(payees: Charge[][], report: Report): void {
   if (payees.length === 0) return;
   report.notes.push(
-    `passed over ${counted(payees.length, "payee")} with no steady, recurring charge`,
+    `skipped ${counted(payees.length, "payee")} with no steady, recurring charge`,
   );
   for (const charges of payees) {
     const last = charges[charges.length - 1];
@@ -3554,7 +3562,7 @@ function whyNoSystem(row: Row, layout: Layout): string | undefined {
   if (isBlank(name)) return "it has no name";
   const isDescribed = cellOf(row, "kind", layout) || cellOf(row, "exact", layout);
   if (isDescribed) return undefined;
-  if (/^[`~=#|+]+$/.test(name)) return "it is only a rule or a fence";
+  if (/^[`~=#|+]+$/.test(name)) return "it is only a dividing line";
   if (TOTAL.test(name)) return "it is a total";
 }
 
@@ -3681,7 +3689,7 @@ function readRecord(text: string, place: string): ReviewRecord & { register?: Js
   const field = fieldIn(against);
   const isSound = version === REVIEW_VERSION && typeof name === "string" && isObject(register);
   if (!isSound || !isObject(value) || (against !== undefined && !field)) {
-    throw new Refusal(`${place}: this is not a review's record`, { hint });
+    throw new Refusal(`${place}: this cell does not hold what a review writes there`, { hint });
   }
   const parties = SETTINGS_OF_SIDES.filter((key) => typeof register[key] === "string");
   return {
@@ -3786,7 +3794,7 @@ function warnOfLayout(layout: LoginLayout, { file, options }: SourceFile, report
   }
   if (layout.users.length === 0) {
     const what =
-      'has no login column, so whose mailbox each login is stays unseen; head it "Username"';
+      'has no login column, so it cannot show whose mailbox each login uses; give that column the heading "Username"';
     report.warnings.push(`${file} ${what}`);
   }
   if (layout.folder < 0 && options.folders.length > 0) {
@@ -4142,14 +4150,16 @@ function inChosenFolders<Login extends { folders: FolderPath[] }>(
     else throw new Refusal(what, { hint: `give --folder one of its folders: ${all}` });
   }
   if (!choice.isClients && options.folders.length === 0 && names.length > 1) {
-    report.notes.push(`${file}: all ${names.length} folders are read; --folder NAME picks some`);
+    report.notes.push(
+      `${file}: all ${names.length} folders are read; to read only some, add --folder NAME`,
+    );
   }
   const { read = [], left = [] } = Object.groupBy(
     logins,
     ({ folders }) => folders.some(choice.reads) ? "read" : "left",
   );
   const why = options.folders.length > 0
-    ? "--folder does not pick it"
+    ? "it is not in a folder that --folder names"
     : "it is outside the client's folder; --folder NAME picks the folders to read";
   for (const [name, inside] of Map.groupBy(left, ({ folders }) => folders[0].join("/"))) {
     const folder = name ? `the folder ${quoted(name)}` : "outside any folder";
@@ -4178,7 +4188,7 @@ function openStatement(given: SourceFile, known?: Csv): Source | undefined {
   if (!layout) return undefined;
   if (!options.isReview || options.paidBy === undefined) {
     throw new Refusal(`${file} is a card or bank statement, which needs --review and --paid-by`, {
-      hint: "add --review found.csv, and --paid-by provider or --paid-by client for whose it is",
+      hint: "add --review found.csv, and --paid-by provider or --paid-by client to say who pays it",
     });
   }
   const charges = (isOnlyStatement: boolean, report: Report): Charge[] => {
@@ -4192,7 +4202,7 @@ function openStatement(given: SourceFile, known?: Csv): Source | undefined {
     const others = read.movements.length - spent.length;
     if (spent.length === 0) report.warnings.push(`${file} has no charges`);
     report.notes.push(
-      `${file}: ${counted(spent.length, "charge")}, with spending read as ${sign}; passed over ` +
+      `${file}: ${counted(spent.length, "charge")}, with spending read as ${sign}; skipped ` +
         `${counted(others, "refund or repayment", "refunds or repayments")} and ` +
         counted(read.pending, "pending row"),
     );
@@ -4274,7 +4284,7 @@ function warnOfUnreadable(
   if (unreadable.length === 0) return;
   const rows = fewInWords(unreadable, 5);
   const what = `${file}, row ${rows}: the date, the payee or the amount cannot be read`;
-  if (unreadable.length <= movements.length) report.warnings.push(`${what}, and it is passed over`);
+  if (unreadable.length <= movements.length) report.warnings.push(`${what}, and it is skipped`);
   else throw new Refusal(what, { hint: "export the statement again as CSV, and do not edit it" });
 }
 
@@ -5523,7 +5533,7 @@ function readKind({ text, sheet, warn }: Cell): string | undefined {
 
 function readParty({ text, sheet }: Cell): string | Unreadable {
   if (saysNothing(text)) return UNKNOWN;
-  return SAYS_YES.test(text) ? new Unreadable("does not say who") : sheet.parties.read(text);
+  return SAYS_YES.test(text) ? new Unreadable("does not name anyone") : sheet.parties.read(text);
 }
 
 /** For a field that a system may not use at all. There "n/a" is no gap, and "?" is one. */
@@ -5927,7 +5937,9 @@ function reportLines(report: Report): string[] {
     },
   );
   return [
-    ...read.map(({ file, format, systems }) => `read ${file}: ${format}, ${systems} system(s)`),
+    ...read.map(({ file, format, systems }) =>
+      `read ${file}: ${format}, ${counted(systems, "system")}`
+    ),
     ...readings,
     ...new Set(matched.map(({ found, system }) => `matched ${quoted(found)} to ${system}`)),
     ...added.map(({ system, kind }) => `added ${system} (${kind})`),
@@ -6173,7 +6185,7 @@ async function openFirstSheet(file: string, options: Options): Promise<Source> {
     if (!source) continue;
     const others = sheets.toSpliced(at, 1).map(({ name }) => quoted(name));
     const warning = `${file}: only the sheet ${quoted(sheet.name)} is read, and not ` +
-      `${listInWords(others, "or")}; save another as a file of its own to have it read`;
+      `${listInWords(others, "or")}; to import another sheet, save it as a file of its own`;
     return { ...source, warnings: others.length > 0 ? [warning] : [] };
   }
   throw first ? unknownTable(first) : noRows(file);
@@ -6323,7 +6335,7 @@ function readOptions(call: Call): Options {
       call,
       "spending",
       SIGNS,
-      "give the sign that the statement gives a purchase",
+      "say whether the statement shows purchases as negative or as positive amounts",
     ),
     currency,
   };
@@ -6350,7 +6362,7 @@ function requireOneMode(call: Call, hasFiles: boolean): void {
     const reading = ["date-order", "map", "overwrite", "review", "folder", "encoding"];
     const flag = [...Object.keys(SETTING_FLAGS), ...reading, ...STATEMENT_FLAGS].find(call.has);
     if (!hasFiles && !flag) return;
-    throw new Refusal(`--to-csv does not go with ${hasFiles ? "files to read" : `--${flag}`}`, {
+    throw new Refusal(`--to-csv cannot be used with ${hasFiles ? "files to read" : `--${flag}`}`, {
       hint: "import first, then export: " +
         kitCommand(call, call.tool.name, call.args[0], ...carried(call, "to-csv")),
     });
@@ -6362,7 +6374,7 @@ function requireOneMode(call: Call, hasFiles: boolean): void {
     });
   }
   if (call.has("review") && call.has("overwrite")) {
-    throw new Refusal("--review does not go with --overwrite", {
+    throw new Refusal("--review cannot be used with --overwrite", {
       hint: "leave it out: a review changes no register",
     });
   }
@@ -6474,7 +6486,9 @@ function readStatements(
   report: Report,
 ): Entry[] {
   const { paidBy = "", today } = options;
-  if (statements.length === 0) report.warnings.push("--paid-by: no file is a statement");
+  if (statements.length === 0) {
+    report.warnings.push("--paid-by is for a card or bank statement, and none of the files is one");
+  }
   const payer = Parties.named(names, report.readAs).read(paidBy);
   if (payer instanceof Unreadable) {
     throw new Refusal(`--paid-by ${paidBy} ${payer.why}`, {
@@ -6631,7 +6645,9 @@ function importFiles(path: string, sources: Source[], call: Call, options: Optio
   tell(report.warnings.map((warning) => `warning: ${warning}`));
   if (report.kept.length > 0) {
     tell(
-      `note: to take the file's values in place of those kept: ${sameCommand(call, "--overwrite")}`,
+      `note: to replace the register's values with the file's, run: ${
+        sameCommand(call, "--overwrite")
+      }`,
     );
   }
   say(wrote.map((file) => `wrote ${file}`));
@@ -6660,7 +6676,7 @@ function reviewSources(
   const names = namesOf(register);
   if (!names.client || !names.provider) {
     report.warnings.push(
-      "without --client and --provider, neither side's logins or folders can be told from others'",
+      "without --client and --provider, the review cannot tell which logins and folders are the client's or the provider's",
     );
   }
   const sides = sidesOf(names);
@@ -7408,7 +7424,7 @@ function parseJson(text: string, path: string): unknown {
     value = JSON.parse(text);
   } catch (error) {
     const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
+    throw refusal(at, `not valid JSON: ${cause}`, "correct that line and try again");
   }
   const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
   if (!repeated) return value;
@@ -7915,7 +7931,9 @@ class Fields {
     const key = foldKey(written);
     if (freeKeys().test(key)) return;
     const meant = nearest(key, this.known);
-    const advice = meant ? `did you mean "${meant}"?` : 'start it with "x_" to keep it quietly';
+    const advice = meant
+      ? `did you mean "${meant}"?`
+      : 'start it with "x_" to keep it without this warning';
     const warning = `${this.pathOf(written)} is not a known key and is ignored; ${advice}`;
     this.remarks.warnings.push(warning);
     this.unknown.push({ written, value, meant, warning });
@@ -7951,7 +7969,7 @@ class Fields {
     for (const unknown of this.unknown) {
       const advice = adviceOn(unknown);
       if (advice === undefined) continue;
-      const message = `is not a known key here, and to ignore it could turn a verdict; ${advice}`;
+      const message = `is not a known key here, and ignoring it could change a verdict; ${advice}`;
       const finding = { code, path: this.pathOf(unknown.written), message };
       findings.push(finding);
       this.remarks.misspellings ??= new Set();
@@ -8962,7 +8980,7 @@ interface Next {
 interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -9035,7 +9053,8 @@ function laterCommand(call: Caller, name: string, ...more: string[]): string {
 
 /** Another command of this tool, on the same files and for the same day. */
 function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */

@@ -137,7 +137,7 @@ const { parseArgs } = await import("node:util");
 //   lib/history.ts             Reads and extends the `history.jsonl` of an OUT folder, and shows it
 //   lib/markdown.ts            Renders a document as Markdown
 //   lib/out_folder.ts          Checks that the files of an OUT folder agree with its history
-//   lib/init.ts                The `init` command of every tool
+//   lib/init.ts                The commands `init` and `schema` of every tool
 //   lib/gate.ts                The gate
 //   lib/html_text.ts           Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be
 //   lib/saved_mail.ts          Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on)
@@ -150,23 +150,26 @@ const { parseArgs } = await import("node:util");
 // What `--help` prints.
 
 const HELP = `
-pilot.ts: agree what a pilot must achieve, sign that, and score it by nothing else.
+pilot.ts: agree what a pilot must achieve, have that signed, and score the pilot against it.
 
 Usage: deno run -RWE pilot.ts COMMAND ...
 
   init FOLDER                 Start a blank pilot.json and results.json
-  schema [terms|results]      Print the JSON Schema of either
-  check TERMS                 Check the terms
-  try TERMS EXPORT...         Work out the recipes from past exports, for a baseline
+  schema [terms|results]      Print the JSON Schema of the terms or the results
+  check TERMS                 Check the terms for errors
+  try TERMS EXPORT...         Work out each figure from past exports, to find its baseline
   sheet TERMS OUT             Write the one-page terms for the client owner
   parse OUT --email FILE      Check the owner's mail, and record nothing
-  approve TERMS OUT           Record the owner's sign-off (a person, at a terminal)
+  approve TERMS OUT           Record the owner's sign-off (only a person at a terminal can)
   score TERMS RESULTS OUT     Give the verdict and write the report
-  withdraw OUT                Take back case-study consent (a person, at a terminal)
+  withdraw OUT                Take back case-study consent (only a person at a terminal can)
   history OUT                 Show and check everything that was recorded
 
+TERMS is the file that says what the pilot must achieve (pilot.json). RESULTS holds its figures, or
+lists its exports (results.json). OUT is the folder for its pages and records.
+
   --json                      Print one JSON object and nothing else
-  --today YYYY-MM-DD          Judge as of that day; it never dates a decision
+  --today YYYY-MM-DD          Treat that day as today; decisions still get the real date
   --email FILE                parse, approve, withdraw: the owner's mail, as .eml or pasted text
   --draft                     sheet: write pilot-draft.html to look at, and record nothing
   --as-signed                 score: use the signed terms while a change awaits its signature
@@ -174,7 +177,8 @@ Usage: deno run -RWE pilot.ts COMMAND ...
   --help, --version
 
 Exit: 0 fine, or passing; 1 errors, or not passing; 2 wrong usage or an unreadable file;
-      3 only a person may do this; 4 unsigned, changed or altered; 5 not confirmed.
+      3 only a person may do this; 4 the terms are unsigned or changed, or a record is altered;
+      5 the person did not confirm.
 
 Example:
   deno run -RWE pilot.ts init my-pilot
@@ -1371,7 +1375,7 @@ function requireSigned({ counting }: Standing, out: string): Version {
   if (counting) return counting;
   throw stale(
     `there is no sign-off in ${out}`,
-    "the owner must sign the terms first. To write them",
+    "the owner must sign the terms first. To write the sheet for signing",
     ["sheet"],
   );
 }
@@ -1389,7 +1393,9 @@ function requireFreshSheet(
     throw needsSheet("the terms changed after the sheet was made");
   }
   if (byEmail && !sheet.code) {
-    throw needsSheet("the Python kit's sheet has no code for a mail to name");
+    throw needsSheet(
+      "the sheet was made by the Python kit, so it has no code that a mail could agree to",
+    );
   }
   if (byEmail && decided && decided.seq > sheet.entry.seq) {
     throw needsSheet("this sheet's code has been used, and a mail counts only once");
@@ -3343,7 +3349,11 @@ function readDates(fields: Fields, maxDays: number): { start: Day; end: Day } {
   const days = lengthOf({ from: start, to: end });
   if (days < 2) fields.fault("end", "must be after the start", "P02");
   if (days > maxDays) {
-    fields.fault("end", `makes ${days} days, counting both; the most is ${MAX_DAYS}`, "P02");
+    fields.fault(
+      "end",
+      `makes the pilot ${days} days long, counting its first and last day; the limit is ${MAX_DAYS}`,
+      "P02",
+    );
   }
   return { start, end };
 }
@@ -3749,7 +3759,11 @@ function checkRecipe(recipe: Recipe, time: Timekeeping, fields: Fields): void {
       "where",
       "is missing: say which rows count towards the share",
     ],
-    [per && statistic !== "count" && statistic !== "sum", "per", "divides only a count or a sum"],
+    [
+      per && statistic !== "count" && statistic !== "sum",
+      "per",
+      "can be used only with a count or a sum",
+    ],
     [when && !time.workingHours, "when", "needs working_hours in the terms"],
     [stopsClock && !time.workingHours, "value", "needs working_hours in the terms"],
     [exportTimezone && !time.timezone, "export_timezone", "needs a timezone in the terms"],
@@ -7126,7 +7140,9 @@ function pythonKitSignature(
     throw misfit("signed_at is not a time");
   }
   if (typeof case_study !== "boolean") throw misfit("case_study is neither true nor false");
-  if (case_study && !terms.caseStudyScope) throw misfit("it has consent that was never asked for");
+  if (case_study && !terms.caseStudyScope) {
+    throw misfit("it records consent to a case study, but the terms do not ask for one");
+  }
   return { ...copy, by, on, case_study };
 }
 
@@ -7220,12 +7236,14 @@ function init(call: Call): number {
   });
 }
 
-function schema({ args: [kind = "terms"] }: Call): number {
+function schema(call: Call): number {
+  const [kind = "terms"] = call.args;
   if (!Object.hasOwn(SCHEMAS, kind)) {
-    throw new Refusal(`there is no schema "${kind}"`, { hint: "ask for terms or results" });
+    throw new Refusal(`there is no schema "${kind}"`, {
+      hint: "run schema terms, or schema results",
+    });
   }
-  sayJson(schemaDocument(`Pilot ${kind}`, SCHEMAS[kind]));
-  return EXIT.fine;
+  return printSchema(call, schemaDocument(`Pilot ${kind}`, SCHEMAS[kind]));
 }
 
 async function check(call: Call): Promise<number> {
@@ -7306,7 +7324,9 @@ function triedInWords(measure: Measure, reading: Reading): string[] {
   const details = [
     workingInWords(measure, reading),
     met && measure.baseline !== undefined &&
-    `These rows already meet the target of ${targetInWords(measure)}, so it would show no change.`,
+    `These rows already meet the target of ${
+      targetInWords(measure)
+    }, so meeting it in the pilot would prove no improvement.`,
   ];
   return [
     `${measure.name} (${measure.unit}): ${value === null ? `no figure, because ${why}` : short}`,
@@ -7495,7 +7515,7 @@ async function withdraw(call: Call): Promise<number> {
   };
   const history = await extendHistory(before, terms.client, { event: "withdrawal", ...decision });
   const effect = standing.scores.length > 0
-    ? "The report now says so. Copies that were sent out do not."
+    ? "The report now says that consent is withdrawn. Copies that you have already sent do not."
     : "Any report from before is out of date: run score again.";
   return finishDecision(call, { out, history, decision, mail }, effect);
 }
@@ -7568,7 +7588,8 @@ interface Offered {
   isVoid: boolean;
 }
 
-const NO_AGREEMENT = "the owner's own, unquoted text does not agree to the sheet's code";
+const NO_AGREEMENT =
+  "outside what it quotes, the mail does not say that the owner agrees to the sheet's code";
 
 /** What the relayer may leave undecided, and the words for each meaning. */
 const MATTERS = { terms: "the terms", study: "the case study" } as const;
@@ -7839,7 +7860,11 @@ async function historyCommand(call: Call): Promise<number> {
   using _lock = lockIfThere(out);
   const history = await openHistory(out);
   if (history.entries.length === 0) {
-    throw stale(`there is no history in ${out}`, "the first sheet starts one", ["sheet"]);
+    throw stale(
+      `there is no history in ${out}`,
+      "write the first sheet, which starts the history",
+      ["sheet"],
+    );
   }
   const entries = history.entries.map((entry) => {
     const { seq, at, event } = entry;
@@ -8218,7 +8243,7 @@ function parseJson(text: string, path: string): unknown {
     value = JSON.parse(text);
   } catch (error) {
     const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
+    throw refusal(at, `not valid JSON: ${cause}`, "correct that line and try again");
   }
   const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
   if (!repeated) return value;
@@ -8462,7 +8487,9 @@ class Fields {
     const key = foldKey(written);
     if (freeKeys().test(key)) return;
     const meant = nearest(key, this.known);
-    const advice = meant ? `did you mean "${meant}"?` : 'start it with "x_" to keep it quietly';
+    const advice = meant
+      ? `did you mean "${meant}"?`
+      : 'start it with "x_" to keep it without this warning';
     const warning = `${this.pathOf(written)} is not a known key and is ignored; ${advice}`;
     this.remarks.warnings.push(warning);
     this.unknown.push({ written, value, meant, warning });
@@ -8498,7 +8525,7 @@ class Fields {
     for (const unknown of this.unknown) {
       const advice = adviceOn(unknown);
       if (advice === undefined) continue;
-      const message = `is not a known key here, and to ignore it could turn a verdict; ${advice}`;
+      const message = `is not a known key here, and ignoring it could change a verdict; ${advice}`;
       const finding = { code, path: this.pathOf(unknown.written), message };
       findings.push(finding);
       this.remarks.misspellings ??= new Set();
@@ -9042,8 +9069,8 @@ interface History<Event> {
 
 /** The refusal for records that do not agree with their history. */
 function altered(what: string): Refusal {
-  const hint =
-    "restore the folder from a backup, or start a new folder and take no reply to an old sheet";
+  const hint = "restore the folder from a backup, or start a new folder " +
+    "and do not record any reply to an old sheet in it";
   return stale(what, hint);
 }
 
@@ -11160,7 +11187,7 @@ interface Next {
 interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -11233,7 +11260,8 @@ function laterCommand(call: Caller, name: string, ...more: string[]): string {
 
 /** Another command of this tool, on the same files and for the same day. */
 function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */
@@ -11429,7 +11457,8 @@ type Recorded = { event: string; by?: string; answers?: Record<string, string>; 
 const MAX_ENTRIES_NAMED = 5;
 const MAX_ANSWERS_NAMED = 20;
 
-const RECORD_AGAIN = "run sheet, and have a person record again whatever the owner said only there";
+const RECORD_AGAIN =
+  "run sheet, and have a person record again any decision of the owner that only the other copy holds";
 
 /** Goes by what a file holds, since every sync program names its copies in its own way. */
 async function refuseConflictedCopies<Event>(history: History<Event>): Promise<void> {
@@ -11564,7 +11593,9 @@ function showHistory<Event>(
   const lines = [...shown.lines];
   if (receipt) {
     const named = fingerprintOf(receipt);
-    lines.push(`the receipt ${named} is entry ${receipt.seq}, and the chain still holds it`);
+    lines.push(
+      `the receipt ${named} is entry ${receipt.seq}, and is still in the history unchanged`,
+    );
   }
   lines.push(`history OK: ${entries.length} entries, fingerprint ${fingerprint}`);
   const json = { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next };
@@ -11666,7 +11697,9 @@ function readRecord(path: string): JsonObject | undefined {
   try {
     record = parseJson(decodeText(bytes, path), path);
   } catch (error) {
-    const hint = `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`;
+    const hint =
+      `restore that file. If ${HISTORY_FILE} is there, you may delete the damaged file ` +
+      "instead, and it will be made again";
     throw stale(causeOf(error), hint);
   }
   if (!isObject(record)) throw altered(`${path} is not a record that this kit wrote`);
@@ -11769,7 +11802,7 @@ async function requireRecordFits<Event>(
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The `init` command of every tool: it writes blank files, and never overwrites one.
+// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {
@@ -11796,8 +11829,18 @@ function writeBlanks(call: Call, { fresh, also = [], next }: Blanks): number {
   for (const [path] of freshFiles) makeFolder(dirname(path));
   const wrote = writeFiles([...freshFiles, ...also.map(inFolder)]);
   finish(call, { ok: true, wrote, next: next(wrote[0]) }, [
-    `init OK: ${wrote.length} file(s) written`,
+    `init OK: ${counted(wrote.length, "file")} written`,
   ]);
+  return EXIT.fine;
+}
+
+/** Stdout holds only the schema, so the next line goes to stderr even with --json. */
+function printSchema(call: Call, schema: JsonObject): number {
+  sayJson(schema);
+  tellNext({
+    text: "to start a file that follows this schema, run",
+    command: kitCommand(call, call.tool.name, "init", "FOLDER"),
+  });
   return EXIT.fine;
 }
 
@@ -11823,7 +11866,9 @@ function requirePerson(): void {
     if (Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
       refuse("the environment cannot be read to rule out an agent", "run it again with -E");
     }
-    if (Deno.env.get(variable)) refuse(`${variable} is set, which marks an agent`, plainTerminal);
+    if (Deno.env.get(variable)) {
+      refuse(`${variable} is set, which suggests that an AI agent is running this`, plainTerminal);
+    }
   }
 }
 
@@ -12267,7 +12312,7 @@ function mailInWords(mail: Mail, reading: MailReading): string[] {
     ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
     ...group("Quoted history, which is not read, starts at:", openings),
     ...group("These lines of the quoted history look like answers:", reading.inQuote),
-    ...group("The owner may have typed these there, so judge them too:", [
+    ...group("The owner may have typed these lines into the quote, so judge them too:", [
       ...reading.doubtsInQuote,
     ]),
   ].map(oneLine);
@@ -12275,7 +12320,7 @@ function mailInWords(mail: Mail, reading: MailReading): string[] {
 
 /** The provider's own words, quoted back, must never become the owner's answer. */
 function askIfTypedIntoQuote(owner: Sender, answers: string): Promise<boolean> {
-  tell(`Inside the quoted history stands: ${answers}`);
+  tell(`The quoted part of the mail holds these answers: ${answers}`);
   return askYesOrNo(`Did ${owner.name} type that into the quote, as an answer in this mail?`);
 }
 

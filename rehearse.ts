@@ -72,7 +72,8 @@ import type { Hash } from "node:crypto";
 //   lib/release.ts            Names this release of the kit
 //   lib/cli.ts                Reads the command line, runs one command, and prints its result or its refusal
 //   lib/json_file.ts          Reads a JSON file that a user wrote
-//   lib/init.ts               The `init` command of every tool
+//   lib/init.ts               The commands `init` and `schema` of every tool
+//   lib/out_file.ts           Guards the file that `--out` names, so that a slip of the hand cannot replace another one
 //   lib/gate.ts               The gate
 //   main.ts                   Starts the tool
 
@@ -94,17 +95,20 @@ Usage: deno run -RWE --allow-run rehearse.ts COMMAND ...
   manifest FOLDER    Print the folder's checksums, as sha256sum does
     --out FILE         Write them to FILE instead, as UTF-8
   task [FILE]        Print what the successor must show, as a task for handback.ts
-  accept [FILE]      Record the successor's acceptance; only for a person at a terminal
-  status [FILE]      Say whether the run, the host checks and the acceptance are all settled
+    --out FILE         Write it to FILE instead, as UTF-8
+  accept [FILE]      Record the successor's acceptance; only a person at a terminal can
+  status [FILE]      Say whether the steps have passed on every system that they name,
+                     and whether the successor has accepted
 
   FILE                   A plan or its folder; the default is rehearsal.json
-  --receipt PATH         For run, accept and status: another receipt, below reports/
-  --with-receipt FILE    For accept and status: a receipt from another host; may be given again
+  --receipt PATH         For run, accept and status: use this receipt, which must be in reports/
+  --with-receipt FILE    For accept and status: a receipt from another machine; may be given again
   --json                 Print one JSON object and nothing else
   --help, --version
 
 Exit: 0 fine; 1 errors, or a failed rehearsal; 2 wrong usage or an unreadable file;
-      3 only a person may do this; 4 a receipt is missing, failed, stale or altered; 5 not confirmed.
+      3 only a person may do this; 4 a receipt is missing, failed, out of date or altered;
+      5 the person did not confirm.
 
 Example:
   deno run -RWE --allow-run rehearse.ts init my-project
@@ -412,7 +416,7 @@ function whyStale(record: Subject, current: Subject): string | undefined {
     return `it is for ${revisionInWords(record)}, and this is ${revisionInWords(current)}`;
   }
   if (record.fresh || record.changes_sha256 === current.changes_sha256) return undefined;
-  return "the uncommitted changes in the tree are not the ones that it saw";
+  return "the project's uncommitted changes are not the same as when it was made";
 }
 
 /** The verdict is worked out again from the steps. A receipt's own `ok` is never enough. */
@@ -455,7 +459,7 @@ function judgeAcceptance(
   const given = `on ${acceptance.accepted_at.slice(0, 10)}, in the role "${acceptance.role}"`;
   const stale = whyStale(acceptance, current);
   if (!stale) return { state: "accepted", why: `given ${given}` };
-  return { state: "stale", why: `the one given ${given}, no longer counts: ${stale}` };
+  return { state: "stale", why: `the acceptance given ${given}, no longer counts: ${stale}` };
 }
 
 /** Judges the receipts from other hosts. `failure` is set if a step for every host failed there. */
@@ -749,7 +753,7 @@ function readPlan(value: unknown, names: string[], remarks: Remarks): Plan {
   const written = fields.list("steps");
   if (written.length > STEP_LIMIT) {
     throw new Refusal(`${remarks.file} has more than the limit of ${STEP_LIMIT} steps`, {
-      hint: "let one step run many checks",
+      hint: "combine steps, for example by having one step run a script",
     });
   }
   if (written.length === 0) fields.fault("steps", "is missing or empty: give at least one step");
@@ -801,7 +805,8 @@ function readItem(fields: Fields, seenIds: Set<string>, names: string[]): Item {
 function requireShareable(fields: Fields, key: string, text: string, names: string[]): void {
   const detail = privateDetailIn(text, names);
   if (!detail) return;
-  const message = `seems to hold ${detail}, and would be shared; say it in general words`;
+  const message =
+    `seems to hold ${detail}, and this text goes into records that may be published; say it in general words`;
   fields.fault(key, message, "PRIVATE_DETAIL");
 }
 
@@ -1165,7 +1170,7 @@ async function performCheck(check: Check, stage: Stage): Promise<Result> {
   if (changed.length === 0) return result;
   return {
     ...result,
-    causes: [...result.causes, `the tree changed as it ran: ${shortList(changed)}`],
+    causes: [...result.causes, `the project's files changed while it ran: ${shortList(changed)}`],
     advice: [`list caches and build output in .gitignore, or have the step write to ${SCRATCH}`],
   };
 }
@@ -1182,7 +1187,7 @@ async function runProgram(check: RunCheck, stage: Stage): Promise<Result> {
   const tail = output.tail();
   if (timedOut) {
     const causes = [
-      `it timed out after ${check.timeoutS} s, and was ended with all that it started`,
+      `it timed out after ${check.timeoutS} s, and was stopped along with every program that it started`,
     ];
     return { causes, tail, facts: { status: "timeout", ...output.summary() } };
   }
@@ -1532,7 +1537,7 @@ function linuxIsolations(unshare: string): Isolation[] {
   const asUser = [unshare, "--map-current-user"];
   const warning = ip || ifconfig
     ? undefined
-    : "neither ip nor ifconfig is installed, so steps have no loopback of their own";
+    : "neither ip nor ifconfig is installed, so a step cannot reach a server that it starts on localhost";
   return [["--net", "--pid", "--kill-child", "--mount-proc"], ["--net"]]
     .flatMap((own) => [
       [unshare, ...own, ...inside],
@@ -1545,7 +1550,7 @@ function linuxIsolations(unshare: string): Isolation[] {
 function macIsolations(sandboxExec: string): Isolation[] {
   const profile = "(version 1) (allow default) (deny network*) " +
     "(allow network* (local unix-socket)) (allow network* (remote unix-socket))";
-  const warning = "on macOS a step that is cut off from the network has no loopback either";
+  const warning = "on macOS a step that is cut off from the network cannot reach localhost either";
   return [{ launcher: [sandboxExec, "-p", profile], network: "blocked", warning }];
 }
 
@@ -1850,7 +1855,7 @@ function askGit({ git, top }: Repository, ...args: string[]): { code: number; te
   // Exit 1 with no message is how git answers "no". Any other failure could hide a change.
   if (code === 0 || (code === 1 && !said)) return { code, text: new TextDecoder().decode(stdout) };
   throw new Refusal(`git ${args[0]} failed in ${top}: ${said || `exit ${code}`}`, {
-    hint: "mend the repository until git status works there, then try again",
+    hint: "repair the repository until git status works there, then try again",
   });
 }
 
@@ -1959,9 +1964,12 @@ function requireCommittedPlan(
   const path = relative(repository.top, join(folder, basename(file))).replaceAll(sep, "/");
   const committed = askGit(repository, "rev-parse", "-q", "--verify", `HEAD:${path}`).text;
   if (committed === askGit(repository, "hash-object", "--", path).text) return repository;
-  throw new Refusal(`--fresh runs what is committed, and ${file} is not committed as it stands`, {
-    hint: "commit it, then run again",
-  });
+  throw new Refusal(
+    `--fresh runs what is committed, and ${file} is new or has uncommitted changes`,
+    {
+      hint: "commit it, then run again",
+    },
+  );
 }
 
 /** The same project as a stranger would get it: what is committed, and nothing else. */
@@ -1983,7 +1991,8 @@ async function inspectProject(
   const file = statOf(named)?.isDirectory ? join(named, PLAN_FILE) : named;
   if (!statOf(file)) {
     throw new Refusal(`cannot read ${file}: there is no such file`, {
-      hint: "name the plan or its folder, or draft one with: init FOLDER",
+      hint: "name the plan or its folder. To draft a plan, run",
+      run: ["init"],
     });
   }
   const value = readJsonFile(file);
@@ -2006,7 +2015,8 @@ async function openProject(call: Call): Promise<Project> {
   throw new Refusal(
     `${project.file} has ${counted(findings.length, "fault")}, so nothing was done`,
     {
-      hint: "mend what is listed; the check command says when the plan is valid",
+      hint: "correct what is listed above, then check the plan",
+      run: ["check", project.file],
     },
   );
 }
@@ -2413,9 +2423,10 @@ function initCommand(call: Call): number {
 // ── commands/plan.ts ─────────────────────────────────────────────────────────────────────────────
 // The commands that only show a plan or its format: `schema`, `check` and `task`.
 
-function schemaCommand(): number {
-  sayJson(schemaDocument(PLAN_FILE, PLAN_SCHEMA));
-  return EXIT.fine;
+const TASK_FILE = "reports/handoff/task.json";
+
+function schemaCommand(call: Call): number {
+  return printSchema(call, schemaDocument(PLAN_FILE, PLAN_SCHEMA));
 }
 
 async function checkCommand(call: Call): Promise<number> {
@@ -2435,13 +2446,32 @@ async function checkCommand(call: Call): Promise<number> {
 }
 
 async function taskCommand(call: Call): Promise<number> {
-  const { file, plan } = await openProject(call);
+  const project = await openProject(call);
+  const { file, plan } = project;
   if (plan.human.length + plan.access.length === 0) {
     throw new Refusal(`${file} lists nothing for the successor to do`, {
       hint: 'add "human" or "access" to it; init drafts both',
     });
   }
-  emit(Deno.stdout, taskText(taskFor(plan)));
+  const text = taskText(taskFor(plan));
+  const out = call.value("out");
+  if (out === undefined) {
+    emit(Deno.stdout, text);
+    tellNext({
+      text: "to use this as a checklist, save it where git will not see it",
+      command: sameCommand(call, "--out", usualPlace(project, TASK_FILE)),
+    });
+    return EXIT.fine;
+  }
+  requireReplaceable(out, "a task that this command wrote", /^\{\s*"title": "Take over: /);
+  makeFolder(dirname(out));
+  const next = {
+    text: "the successor works through the checklist in a browser",
+    command: kitCommand(call, "handback.ts", "run", out),
+  };
+  finish(call, { ok: true, wrote: writeFiles([[out, text]]), next }, [
+    `task OK: ${counted(plan.human.length + plan.access.length, "step")} for the successor`,
+  ]);
   return EXIT.fine;
 }
 
@@ -2476,7 +2506,9 @@ async function runCommand(call: Call): Promise<number> {
   const verdict = verdictOf(plan.steps, receipt.steps, receipt.os);
   const wrote = path ? writeRecord(project, path, receipt) : [];
   if (!path && verdict === "fail" && statOf(join(project.folder, RECEIPT_FILE))) {
-    tell("warning: an earlier receipt still stands; run without --no-receipt to replace it");
+    tell(
+      "warning: the receipt of an earlier run still counts, although this run failed; run without --no-receipt to replace it",
+    );
   }
   if (verdict === "pass" && !fresh) await warnOfUndoneSteps(project, chosen);
 
@@ -2612,7 +2644,9 @@ async function manifestCommand(call: Call): Promise<number> {
     if (name === "SHA256SUMS" || await isOwnOutput(path)) continue;
     if (earlierOutput && Deno.realPathSync(path) === earlierOutput) continue;
     if (linksOutOf(folder, path)) {
-      tell(`warning: ${name} is a link out of ${folder}; verify needs the file itself there`);
+      tell(
+        `warning: ${name} is a link to a file outside ${folder}, which a verify step will refuse; put the file itself there`,
+      );
     }
     const sha256 = await hashFile(path).catch((error) => Promise.reject(cannotRead(path, error)));
     members.push({ name, sha256 });
@@ -2621,11 +2655,30 @@ async function manifestCommand(call: Call): Promise<number> {
   // A file or a pipe gets each name exactly. On a terminal, `say` removes control characters.
   const text = members.map((member) => manifestLine(member) + "\n").join("");
   const wrote = out === undefined ? undefined : writeFiles([[out, text]]);
-  if (call.has("json")) sayJson({ ok: true, members, wrote });
-  else if (wrote) say(`wrote ${out}, with the checksums of ${counted(members.length, "file")}`);
-  else if (Deno.stdout.isTerminal()) say(members.map(manifestLine));
-  else emit(Deno.stdout, text);
+  const next = nextAfterManifest(call, out);
+  if (call.has("json")) sayJson({ ok: true, members, wrote, next });
+  else if (wrote) {
+    tellNext(next);
+    say(`wrote ${out}, with the checksums of ${counted(members.length, "file")}`);
+  } else {
+    if (Deno.stdout.isTerminal()) say(members.map(manifestLine));
+    else emit(Deno.stdout, text);
+    tellNext(next);
+  }
   return EXIT.fine;
+}
+
+function nextAfterManifest(call: Call, out: string | undefined): Next {
+  if (out === undefined) {
+    return {
+      text: 'a "verify" step reads these checksums from a file. If you have not saved them, run',
+      command: sameCommand(call, "--out", join(call.args[0], "SHA256SUMS")),
+    };
+  }
+  return {
+    text: `add a "verify" step that names ${out} to the plan, then check the plan`,
+    command: nextCommand(call, "check", ...statOf(PLAN_FILE) ? [] : ["FILE"]),
+  };
 }
 
 /** A failed export often leaves empty files, and a backup of them would match its manifest. */
@@ -2667,9 +2720,20 @@ async function acceptCommand(call: Call): Promise<number> {
     throw cannotAccept("a receipt was replaced while you were answering", "run the command again");
   }
   const wrote = writeRecord(project, path, acceptance);
-  if (call.has("json")) sayJson({ ok: true, ...acceptance, wrote });
+  const next = {
+    text: "confirm that everything is settled",
+    command: nextCommand(
+      call,
+      "status",
+      project.file,
+      ...carried(call, "receipt"),
+      ...carried(call, "with-receipt"),
+    ),
+  };
+  if (call.has("json")) sayJson({ ok: true, ...acceptance, wrote, next });
   else {
     say([...acceptance.statement, `wrote ${path}`]);
+    tellNext(next);
     say("ACCEPTED. The statement above is safe to publish.", "good");
   }
   return EXIT.fine;
@@ -2695,11 +2759,17 @@ async function requireReadiness(
     const run = nextCommand(call, "run", project.file);
     throw cannotAccept(automated.why, `run the whole rehearsal until it passes: ${run}`);
   }
-  const elsewhere = "run the same revision and plan on that host, then add --with-receipt FILE";
+  const elsewhere =
+    "run the same revision and plan on that system, copy its receipt here, then add --with-receipt FILE";
   if (unusable.length > 0) throw cannotAccept(unusable[0], elsewhere);
   const owed = hostChecks.filter(({ state }) => state !== "passed")
     .map(({ id, os }) => `${id} (${HOSTS[os]})`);
-  if (owed.length > 0) throw cannotAccept(`a host check is owed: ${shortList(owed)}`, elsewhere);
+  if (owed.length > 0) {
+    throw cannotAccept(
+      `these steps have yet to pass on another operating system: ${shortList(owed)}`,
+      elsewhere,
+    );
+  }
   return [receipt, ...brought.map((other) => other.receipt)].filter((one) => isRecord(one));
 }
 
@@ -2707,7 +2777,11 @@ async function askRole(names: string[]): Promise<string> {
   const role = await ask("Your role, such as Maintainer (not your name):");
   if (isBlank(role) || /^(y|yes|n)$/i.test(role)) throw notConfirmed("no role was given");
   const detail = privateDetailIn(role, names);
-  if (detail) throw notConfirmed(`that role seems to hold ${detail}, and it would be shared`);
+  if (detail) {
+    throw notConfirmed(
+      `that role seems to hold ${detail}, and the role goes into a statement that may be published`,
+    );
+  }
   return role;
 }
 
@@ -2717,7 +2791,7 @@ async function interview(project: Project, receipts: Sealed<Receipt>[]): Promise
   warnWithoutGit(project);
   tell([
     `You are about to accept ${plan.title}, at ${subjectInWords(receipts[0])}.`,
-    "The automated run passed, and says nothing about you. Answer only for what you did yourself.",
+    "The automated run passed, but it does not show what you can do. Answer only for what you did yourself.",
   ]);
   const role = await askRole(names);
   for (const { label } of plan.human) await requireYes(`Have you shown this: "${label}"?`);
@@ -2762,7 +2836,7 @@ async function statusCommand(call: Call): Promise<number> {
   const open = firstOpenPart(standing);
   warnWithoutGit(project);
   tell(unusable.map((why) => `warning: not counted as a pass: ${why}`));
-  const next = open && nextAction(open, call, project);
+  const next = nextAction(open, call, project);
   if (call.has("json")) {
     const ok = open === undefined;
     const { plan_sha256, git } = evidence.current;
@@ -2785,19 +2859,26 @@ async function statusCommand(call: Call): Promise<number> {
   return EXIT.fine;
 }
 
-function nextAction(open: Part, call: Call, { file }: Project): Next {
+function nextAction(open: Part | undefined, call: Call, { file }: Project): Next {
   const receipt = carried(call, "receipt");
+  if (!open) {
+    return {
+      text: "nothing is left. When the project changes, rehearse it again",
+      command: nextCommand(call, "run", file, ...receipt),
+    };
+  }
   if (open === "automated") {
     return { text: "run the rehearsal", command: nextCommand(call, "run", file, ...receipt) };
   }
   if (open === "hostChecks") {
     return {
-      text: "run the same revision on that host, and bring its receipt here as FILE",
+      text:
+        "run the same revision on the other operating system, copy its receipt here as FILE, then run",
       command: sameCommand(call, "--with-receipt", "FILE"),
     };
   }
   const command = nextCommand(call, "accept", file, ...receipt, ...carried(call, "with-receipt"));
-  return { text: "the successor runs", command };
+  return { text: "to accept the project, the successor runs", command };
 }
 
 // ── lib/errors.ts ────────────────────────────────────────────────────────────────────────────────
@@ -3049,7 +3130,7 @@ function parseJson(text: string, path: string): unknown {
     value = JSON.parse(text);
   } catch (error) {
     const { at, cause } = explainJsonFault(text, causeOf(error));
-    throw refusal(at, `not valid JSON: ${cause}`, "mend that line and try again");
+    throw refusal(at, `not valid JSON: ${cause}`, "correct that line and try again");
   }
   const repeated = keys === countKeys(value) ? undefined : findRepeatedKey(text);
   if (!repeated) return value;
@@ -3412,7 +3493,9 @@ class Fields {
     const key = foldKey(written);
     if (freeKeys().test(key)) return;
     const meant = nearest(key, this.known);
-    const advice = meant ? `did you mean "${meant}"?` : 'start it with "x_" to keep it quietly';
+    const advice = meant
+      ? `did you mean "${meant}"?`
+      : 'start it with "x_" to keep it without this warning';
     const warning = `${this.pathOf(written)} is not a known key and is ignored; ${advice}`;
     this.remarks.warnings.push(warning);
     this.unknown.push({ written, value, meant, warning });
@@ -3448,7 +3531,7 @@ class Fields {
     for (const unknown of this.unknown) {
       const advice = adviceOn(unknown);
       if (advice === undefined) continue;
-      const message = `is not a known key here, and to ignore it could turn a verdict; ${advice}`;
+      const message = `is not a known key here, and ignoring it could change a verdict; ${advice}`;
       const finding = { code, path: this.pathOf(unknown.written), message };
       findings.push(finding);
       this.remarks.misspellings ??= new Set();
@@ -3882,7 +3965,7 @@ interface Next {
 interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -3955,7 +4038,8 @@ function laterCommand(call: Caller, name: string, ...more: string[]): string {
 
 /** Another command of this tool, on the same files and for the same day. */
 function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */
@@ -4124,7 +4208,7 @@ function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown 
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The `init` command of every tool: it writes blank files, and never overwrites one.
+// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {
@@ -4151,9 +4235,32 @@ function writeBlanks(call: Call, { fresh, also = [], next }: Blanks): number {
   for (const [path] of freshFiles) makeFolder(dirname(path));
   const wrote = writeFiles([...freshFiles, ...also.map(inFolder)]);
   finish(call, { ok: true, wrote, next: next(wrote[0]) }, [
-    `init OK: ${wrote.length} file(s) written`,
+    `init OK: ${counted(wrote.length, "file")} written`,
   ]);
   return EXIT.fine;
+}
+
+/** Stdout holds only the schema, so the next line goes to stderr even with --json. */
+function printSchema(call: Call, schema: JsonObject): number {
+  sayJson(schema);
+  tellNext({
+    text: "to start a file that follows this schema, run",
+    command: kitCommand(call, call.tool.name, "init", "FOLDER"),
+  });
+  return EXIT.fine;
+}
+
+// ── lib/out_file.ts ──────────────────────────────────────────────────────────────────────────────
+// Guards the file that `--out` names, so that a slip of the hand cannot replace another one.
+
+/** Only an empty file may be replaced, or one that starts as the command's own output does. */
+function requireReplaceable(path: string, what: string, opening: RegExp): void {
+  if (!statOf(path)) return;
+  const text = new TextDecoder().decode(readBytes(path, JSON_LIMIT_MIB));
+  if (text.trim() === "" || opening.test(text)) return;
+  throw new Refusal(`${path} already exists, and is not ${what}`, {
+    hint: "give --out another name, or delete that file first",
+  });
 }
 
 // ── lib/gate.ts ──────────────────────────────────────────────────────────────────────────────────
@@ -4178,7 +4285,9 @@ function requirePerson(): void {
     if (Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
       refuse("the environment cannot be read to rule out an agent", "run it again with -E");
     }
-    if (Deno.env.get(variable)) refuse(`${variable} is set, which marks an agent`, plainTerminal);
+    if (Deno.env.get(variable)) {
+      refuse(`${variable} is set, which suggests that an AI agent is running this`, plainTerminal);
+    }
   }
 }
 
@@ -4283,7 +4392,7 @@ const TOOL: Tool = {
       run: runCommand,
     },
     manifest: { args: "FOLDER", flags: "--out FILE --json", run: manifestCommand },
-    task: { args: "[FILE]", flags: "--json", run: taskCommand },
+    task: { args: "[FILE]", flags: "--out FILE --json", run: taskCommand },
     accept: { args: "[FILE]", flags: RECEIPT_FLAGS, run: acceptCommand },
     status: { args: "[FILE]", flags: RECEIPT_FLAGS, run: statusCommand },
   },

@@ -102,9 +102,9 @@ Deno.test("a closed pipe stops the echo and not the saving", async () => {
     ...args
   ) => ["/bin/sh", "-c", `${desk.command(...args).map(shellQuote).join(" ")} | :`];
   const run = await desk.exec(piped("tee", session.id, "a", "log"), { stdin, env: desk.env() });
-  assert.equal(run.stderr, "");
+  assert.equal(run.warnings, "");
   assert.equal((await session.state("a")).inputs.log, stdin);
-  assert.equal((await desk.exec(piped("status", session.id), { env: desk.env() })).stderr, "");
+  assert.equal((await desk.exec(piped("status", session.id), { env: desk.env() })).warnings, "");
 });
 
 Deno.test("an empty pipe replaces nothing, and says so", async (t) => {

@@ -201,3 +201,33 @@ Deno.test("an agent cannot answer a check", async () => {
   const run = await replyAtTerminal(folder, ["2: confirmed"], [], { env: { CLAUDECODE: "1" } });
   assert.equal(run.code, 3);
 });
+
+Deno.test("a card that a reply does not mention is unanswered, and is not called held", async () => {
+  await using folder = await withBoth();
+  const parsed = await handover(folder, "parse", "out", "2: confirmed 3: hold");
+  assert.match(parsed.stdout, /^Checks not answered yet: 4\nreply OK; held: 1, 3$/m);
+  const { stdout, lastLine } = await decide(folder, "1: transfer 2: confirmed");
+  assert.match(stdout, /^Checks not answered yet: 3, 4\nHeld: none$/m);
+  assert.match(lastLine, /; 0 held;/);
+});
+
+Deno.test("the sheet's own last line, copied into a reply, needs nobody's judgement", async (t) => {
+  await using folder = await withBoth();
+  const [footer] = /This is sheet \w+\./.exec(await folder.read("out/decisions.txt"));
+  const mails = [
+    [`1: transfer\n\n${footer}\n`, []],
+    [`1: transfer ${footer}`, []],
+    [`1: transfer\n${footer} Ring me first.`, [`${footer} Ring me first.`]],
+  ];
+  for (const [mail, notRead] of mails) {
+    await t.step(JSON.stringify(mail.replace(footer, "FOOTER")), async () => {
+      await folder.write("mail.txt", mail);
+      const { given, not_read } = await parse(folder, "--email", "mail.txt");
+      assert.deepEqual([given, not_read], [{ 1: "transfer" }, notRead]);
+    });
+  }
+  assert.deepEqual((await parse(folder, `1: transfer\n${footer}`)).given, { 1: "transfer" });
+  const run = await relay(folder, mails[0][0], VOUCH);
+  assert.equal(run.code, 0, run.stdout);
+  assert.doesNotMatch(run.stdout, /not read/i);
+});

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import {
   assertRefused,
+  done,
   finished,
   historyIn,
   isTicked,
@@ -93,7 +94,7 @@ Deno.test("a result from an older task never lands on a step whose facts have ch
       await editSystem(folder, "Shop", { name: "Domain" });
       await sheet(folder);
       await decide(folder, "1: transfer 2: name Joy Tan 3: transfer");
-    }, /^D03 result.json: its task was not made in out.*item 2/m],
+    }, /^D03 result.json: .*checklist that was not made in out.*item 2/m],
   };
   for (const [name, [change, words]] of Object.entries(changes)) {
     await t.step(name, async () => {
@@ -201,4 +202,20 @@ Deno.test("a dental practice parts from its agency, and no JSON is edited", asyn
     JSON.stringify(await folder.snapshot("out")),
     /we bill|Birch Law|73\.5\b|17\.8\b|agency plan/,
   );
+});
+
+Deno.test("the steps of a result that are recorded already are counted in one line", async () => {
+  await using folder = await planned(
+    [theirs("Shop"), theirs("Mail"), theirs("Maps")],
+    "1-3: transfer",
+  );
+  await workThrough(folder);
+  await finished(folder, "1-2", ...FROM);
+  const run = await done(folder, ...FROM);
+  assert.deepEqual(run.stdout.match(/^.*already.*/gm), [
+    "skipped: 2 steps already recorded as done",
+  ]);
+  assert.match(run.stdout, /^done: item 3, /m);
+  const { passed_over } = await finished(folder, ...FROM);
+  assert.equal(passed_over.filter(({ step }) => step.startsWith("item")).length, 3);
 });

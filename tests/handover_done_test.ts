@@ -126,7 +126,7 @@ Deno.test("done brings the sheet, the plan, the task and the binder up to date",
   );
   assert.equal(
     run.lastLine,
-    "1 step(s) done, 0 taken back; plan NOT READY: 1 step(s), 0 accepted, 1 held",
+    "1 step done, 0 taken back; plan NOT READY: 1 step(s), 0 accepted, 1 held",
   );
   for (const name of ["decisions.html", "handover-plan.html", "binder.html"]) {
     assert.ok(run.stdout.includes(name), name);
@@ -347,7 +347,12 @@ Deno.test("words that are for no item, or could be for either, are refused and n
     [job("A", { off_switch: "" }), job("B", { off_switch: "" })],
     "all: recommended",
   );
-  await assertRefused(folder, ["1", "--with", `2=${OFF}`], /gives words to 2, where none/, 2);
+  await assertRefused(
+    folder,
+    ["1", "--with", `2=${OFF}`],
+    /gives words for 2, but this command has no use/,
+    2,
+  );
   await assertRefused(folder, ["1", "--with", `1=${OFF}`, "--with", "1=Unplug it"], /only once/, 2);
   await assertRefused(folder, ["1-2", "--with", OFF, "--with", "Unplug it"], /which item/, 2);
   await finished(folder, "1-2", "--with", OFF, "--with", "1=Set mode=off in Settings");

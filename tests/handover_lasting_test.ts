@@ -128,7 +128,7 @@ Deno.test("an urgent transfer goes first and waits only for its own preparation"
     "item-2-transfer 1 Sep 2027, when Shop",
   ]);
   const impact = await handover(folder, "impact", REGISTER);
-  assert.match(impact.stdout, /^Texts, by 2026-11-10[^]*^2026-11-10 is the renewal of Domain/m);
+  assert.match(impact.stdout, /^Texts, by 2026-11-10[^]*^2026-11-10 is the day on which Domain/m);
 });
 
 Deno.test("in a parting, a renewal that comes before its phase is due is still named", async () => {

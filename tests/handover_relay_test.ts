@@ -61,7 +61,10 @@ Deno.test("an answer typed into the quote is recorded only if the relayer says s
   for (const [said, second] of [["yes", "accept"], ["no", "hold"]]) {
     await using folder = await withSheet();
     const run = await relay(folder, mail, ["", said, ...VOUCH]);
-    assert.match(run.stdout, /Sam wrote: {2}\[and 2 lines below\][^]*history stands: 2: accept\n/);
+    assert.match(
+      run.stdout,
+      /Sam wrote: {2}\[and 2 lines below\][^]*holds these answers: 2: accept\n/,
+    );
     assert.deepEqual(await answersIn(folder), { 1: "transfer", 2: second, 3: "hold" });
     const receipt = await folder.read("out/receipt.txt");
     assert.equal(/typed this into the quoted mail: item 2/.test(receipt), said === "yes");

@@ -134,3 +134,16 @@ Deno.test("status warns of records outside out, and knows a pilot when it sees o
     assert.match((await status(folder, named)).stdout, /it is a pilot, not a handover/);
   }
 });
+
+Deno.test("status counts a client once, however often and in whatever way it is named", async () => {
+  await using folder = await emptyFolder();
+  await folder.write("a/handover.json", registerOf([account("Till")]));
+  await folder.write("a/other.json", registerOf([account("Till")], { client: "Other Shop" }));
+  const spellings = ["a", "./a/", "a/handover.json", folder.path("a"), "a/../a"];
+  const run = await status(folder, ...spellings, "a/other.json", "gone", "./gone", "--json");
+  assert.deepEqual(run.json().clients.map(({ register }) => register), [
+    "a",
+    "a/other.json",
+    "gone",
+  ]);
+});

@@ -125,7 +125,7 @@ Deno.test("scan --confirmed fails, and warns, only while a parting has steps lef
   await using folder = await inParting();
   assert.match(
     (await done(folder, "1")).stderr,
-    /warning: the plan puts item 1 after what is not recorded as done: rotate-keys/,
+    /warning: you recorded item 1, but these earlier steps .* not recorded as done: rotate-keys/,
   );
   await decide(folder, `${(await checks(folder)).Shop}: confirmed`);
   const early = await allConfirmed(folder);

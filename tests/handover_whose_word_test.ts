@@ -74,7 +74,7 @@ Deno.test("a finished replace asks again about the job that needs it, and no oth
   const { Texts, Digest } = await checks(folder);
   await decide(folder, `${Texts}, ${Digest}: confirmed`);
   const { warnings } = await finished(folder, "1", "--with", "14");
-  assert.match(warnings[0], /item 1 after .*open-1, move-1 and prove-1/);
+  assert.match(warnings[0], /item 1, but these earlier .*open-1, move-1 and prove-1/);
   assert.equal((await systemIn(folder, "Twilio")).billing.monthly, 14);
   assert.deepEqual(Object.keys(await checks(folder)), ["Texts"]);
 });
@@ -95,7 +95,7 @@ Deno.test("done warns when the data is deleted before the client has an export",
   await sheet(folder, "--exit", "2027-03-01");
   const { warnings } = await finished(folder, "rotate-keys", "wait-data", "confirm-deletion");
   assert.deepEqual(warnings, [
-    "deletion is confirmed while Linden Florists has no export of Shop (item 1)",
+    "you recorded that the data is deleted, but Linden Florists has no export of Shop (item 1)",
   ]);
 });
 

@@ -115,7 +115,7 @@ Deno.test("one bad file among several, or the wrong file first, changes nothing"
       [["handover.json", "in.csv", "gone.csv"], /cannot read gone.csv/],
       [["handover.json", "book.xls"], /save it as .xlsx or as CSV/],
       [["handover.json"], /FILE is missing/],
-      [["handover.json", "in.csv", "--to-csv", "out.csv"], /does not go with/],
+      [["handover.json", "in.csv", "--to-csv", "out.csv"], /cannot be used with/],
       [["handover.json", "in.csv", "--date-order", "ymd"], /use dmy/],
       [["in.csv", "flow.json"], /in.csv is not a register/],
       [["flow.json", "in.csv"], /flow.json is not a register/],

@@ -214,7 +214,7 @@ Deno.test("a row that cannot be read is reported, and a file of them is refused"
     ...PAID,
   );
   assert.deepEqual(warnings, [
-    "in.csv, row 15: the date, the payee or the amount cannot be read, and it is passed over",
+    "in.csv, row 15: the date, the payee or the amount cannot be read, and it is skipped",
   ]);
   assert.match(
     await refused("Date,Description,Amount\nSep 3,XERO,9\n", ...REVIEW),

@@ -126,7 +126,7 @@ Deno.test("one engagement, end to end", async (t) => {
     );
     await ownerAnswers("6: revoke 3: accept", later);
     assert.equal((await run("handover.ts plan", { more: later })).steps, 3);
-    assert.equal((await run("handback.ts validate")).ok, true);
+    assert.equal((await run("handback.ts check")).ok, true);
     const { sessionId: id, url } = await run("handback.ts start");
     const page = new Session(desk, id, url);
     for (const step of (await page.snapshot()).session.task.steps) {
@@ -137,8 +137,7 @@ Deno.test("one engagement, end to end", async (t) => {
     }
     await page.finish("completed");
     const result = await run("handback.ts wait", { id });
-    assert.equal(result.outcome, "completed");
-    await desk.write("result.json", result);
+    assert.deepEqual([result.outcome, result.wrote], ["completed", ["result.json"]]);
     assert.equal(
       (await run("--out out", { more: later })).ready,
       false,

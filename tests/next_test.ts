@@ -68,6 +68,9 @@ Deno.test("a whole handover takes only the commands that it prints", onPosix, as
     paste(folder, run, "run", [], desk.env({ PATH: Deno.env.get("PATH") })),
     finishChecklist(folder, desk),
   ]);
+  assert.equal(run.lastLine, "checklist incomplete; its result is saved");
+  assert.ok(nextOf(run).command.endsWith(`--today ${TODAY}`));
+  run = await paste(folder, run, "done");
   assert.match(run.lastLine, /plan READY/);
   run = await paste(folder, run, "binder");
   run = await paste(folder, run, "checks");

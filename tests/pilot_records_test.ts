@@ -144,7 +144,7 @@ Deno.test("consent that was never asked for does not fit", async () => {
   await using folder = await signedByPythonKit((terms) => delete terms.case_study, {
     case_study: true,
   });
-  assert.match((await score(folder, ...AFTER)).stderr, /never asked for/);
+  assert.match((await score(folder, ...AFTER)).stderr, /the terms do not ask for one/);
 });
 
 Deno.test("31 days still score if the Python kit signed them, and not otherwise", async () => {

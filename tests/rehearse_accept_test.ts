@@ -42,7 +42,7 @@ testWith("git", "a person accepts, and it holds for that revision only", async (
 
   const run = await accept(folder);
   assert.equal(run.code, 0);
-  assert.match(run.stdout, /wrote reports.handoff.acceptance.json\nACCEPTED/);
+  assert.match(run.stdout, /wrote reports.handoff.acceptance.json\nnext: .*\nACCEPTED/);
   const record = await folder.readJson(ACCEPTANCE);
   const receipt = await folder.readJson(RECEIPT);
   assert.deepEqual([record.role, record.git, record.receipts], ["Maintainer", receipt.git, [
@@ -117,10 +117,10 @@ testWith(
     await using folder = await rehearsed(gitProject());
     const refused = async (cause) => await assertRefused(folder, await accept(folder), 4, cause);
     await folder.write("NOTES.md", "Draft one.\n");
-    await refused(/uncommitted changes in the tree are not the ones/);
+    await refused(/uncommitted changes are not the same/);
     await rehearse(folder, "run");
     await folder.write("NOTES.md", "Draft two.\n");
-    await refused(/uncommitted changes in the tree are not the ones/);
+    await refused(/uncommitted changes are not the same/);
     await commit(folder);
     await refused(/it is for revision \w{12}, and this is revision/);
     await rehearse(folder, "run");
@@ -156,7 +156,12 @@ testWith("git", "what changes during the questions is not accepted", async () =>
 
 testWith("git", "an owed host check blocks until that host's receipt is brought", async () => {
   await using folder = await rehearsed(gitProject([NOTES, HOST_CHECK]));
-  await assertRefused(folder, await accept(folder), 4, /a host check is owed: task/);
+  await assertRefused(
+    folder,
+    await accept(folder),
+    4,
+    /these steps have yet to pass on another operating system: task/,
+  );
   assert.equal((await statusOf(folder)).host_checks[0].state, "owed");
 
   const own = await folder.readJson(RECEIPT);
@@ -166,8 +171,8 @@ testWith("git", "an owed host check blocks until that host's receipt is brought"
     return await accept(folder, FULL_YES, ["--with-receipt", "other.json"]);
   };
   const cases = [
-    [own, /a host check is owed/],
-    [fromOtherHost(own, "not_run"), /a host check is owed/],
+    [own, /yet to pass on another operating system/],
+    [fromOtherHost(own, "not_run"), /yet to pass on another operating system/],
     [fromOtherHost(own, "fail"), /failed at task/],
     [{ ...good, checksum: own.checksum }, /was edited/],
     [resealed({ ...good, os: own.os }), /does not agree/],

@@ -131,6 +131,6 @@ testWith("git", "a failure says what a clone lacks, and where a cache belongs", 
   await using folder = await withBackup(gitProject([caches, RESTORE, WHOLE]));
   await commit(folder);
   const { stdout } = await rehearse(folder, "run", "--fresh");
-  assert.match(stdout, /changed as it ran: main.pyc\n +hint: list caches .* in .gitignore/);
+  assert.match(stdout, /changed while it ran: main.pyc\n +hint: list caches .* in .gitignore/);
   assert.match(stdout, /hint: --fresh runs in a clone, .* so it lacks cache.orders;/);
 });

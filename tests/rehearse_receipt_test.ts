@@ -135,6 +135,6 @@ Deno.test("a failure under --no-receipt says that the earlier receipt stands", a
   await folder.remove("NOTES.md");
   assert.match(
     (await rehearse(folder, "run", "--no-receipt")).stderr,
-    /earlier receipt still stands/,
+    /receipt of an earlier run still counts/,
   );
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { HOSTILE } from "./support/folder.ts";
+import { emptyFolder, HOSTILE } from "./support/folder.ts";
 import { ACCEPTANCE, NOTES, project, rehearse } from "./support/rehearse.ts";
 
 const BRACES = "Fill {{name}}, {{{session}}} and \\{{sessionId}}";
@@ -44,4 +44,17 @@ Deno.test("a plan that asks nothing of the successor gives no task", async () =>
   await using folder = await project([NOTES], { human: [], access: [] });
   const run = await rehearse(folder, "task");
   assert.deepEqual([run.code, run.stdout], [2, ""]);
+});
+
+Deno.test("task --out saves the task, and replaces only an earlier one", async () => {
+  await using folder = await emptyFolder();
+  await folder.run("rehearse.ts", "init", ".");
+  const task = (...flags) => folder.run("rehearse.ts", "task", ...flags);
+  assert.equal((await task("--out", "reports/task.json")).code, 0);
+  assert.equal((await task("--out", "reports/task.json")).code, 0);
+  assert.equal(await folder.read("reports/task.json"), (await task()).stdout);
+
+  const before = await folder.snapshot();
+  assert.match((await task("--out", "rehearsal.json")).stderr, /already exists, and is not a task/);
+  assert.deepEqual(await folder.snapshot(), before);
 });

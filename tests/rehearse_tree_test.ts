@@ -54,7 +54,9 @@ testWith("git", "a step that edits a file fails, even one that was dirty already
   const run = await rehearse(folder, "run", "--json");
   assert.equal(run.code, 1);
   assert.deepEqual(
-    causes(run.json()).map((line) => line.replace("the tree changed as it ran: ", "")),
+    causes(run.json()).map((line) =>
+      line.replace("the project's files changed while it ran: ", "")
+    ),
     [
       "dirty: NOTES.md",
       "untracked: idea.txt",
@@ -74,7 +76,9 @@ testWith("git", "an edit inside a nested repository is seen", async () => {
   await folder.write("vendor/lib.txt", "lib");
   await git(folder, "-C", "vendor", "init", "-q");
   const run = await rehearse(folder, "run", "--json");
-  assert.deepEqual(causes(run.json()), ["nested: the tree changed as it ran: vendor/"]);
+  assert.deepEqual(causes(run.json()), [
+    "nested: the project's files changed while it ran: vendor/",
+  ]);
 });
 
 testWith("git", "--fresh catches a file that exists only in the working tree", async () => {
@@ -107,7 +111,7 @@ testWith("git", "--fresh refuses a plan that is not the committed one", async ()
   await folder.edit("rehearsal.json", (plan) => plan.steps.pop());
   const run = await rehearse(folder, "run", "--fresh");
   assert.equal(run.code, 2);
-  assert.match(run.stderr, /not committed as it stands/);
+  assert.match(run.stderr, /is new or has uncommitted changes/);
   assert.equal(await folder.has("reports"), false);
 });
 

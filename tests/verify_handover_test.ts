@@ -368,8 +368,8 @@ Deno.test("binder says what to send, and which removed systems the history still
   const { stdout, stderr, lastLine } = await binder(folder);
 
   assert.match(stderr, /^warning: the binder tells Ana Ruiz what was taken off.*Birch/m);
-  assert.match(stdout, /send the owner out.history\.jsonl beside the binder, .*verify\.html$/m);
-  assert.match(stdout, /still names removed systems: Birch Law's server$/m);
+  assert.match(stdout, /send the owner out.history\.jsonl along with the binder, .*verify\.html$/m);
+  assert.match(stdout, /still names systems that you removed: Birch Law's server$/m);
   assert.match(lastLine, /^binder ready/);
   assert.deepEqual((await binder(folder, "--json")).json().removed_in_history, [
     "Birch Law's server",

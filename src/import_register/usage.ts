@@ -21,7 +21,7 @@ or keep. Fill in Account owner and Admins, and import that file. The register re
 review has only what is new.
 
 Systems match by name. New ones are added and blanks are filled. Where a file differs from the
-register, the register stands and the difference is printed. The old file is kept as REGISTER.bak.
+register, the register keeps its value and the difference is printed. The old file is kept as REGISTER.bak.
 
 Settings
   --client NAME         The client's business   (a new register needs all three names)
@@ -36,16 +36,16 @@ Settings
 Options
   --review FILE         Write the rows to decide, and change nothing else
   --paid-by PARTY       Whose card or account the statements are: provider or client
-  --spending negative|positive   The sign of a purchase, when a statement does not settle it
+  --spending negative|positive   Whether a statement shows purchases as negative or positive
   --currency CODE       The currency of a statement that names none
   --folder NAME         Read only this folder of a password manager; may be given again
   --encoding NAME       The encoding of the CSV files, such as windows-1252
-  --date-order dmy|mdy  How to read 03/04/2026, when no other date in the file settles it
+  --date-order dmy|mdy  How to read 03/04/2026, when no other date in the file shows the order
   --map COLUMN=FIELD    Read a column as a field, or as "ignore"; may be given again
   --overwrite           Where a file differs from the register, take the file's value
   --dry-run             Print what would happen, and write nothing
-  --to-csv FILE         Write the register as a spreadsheet that imports without loss
-  --today YYYY-MM-DD    Judge as of that day; a test dated after it does not count
+  --to-csv FILE         Write the register as a spreadsheet, to edit and import again
+  --today YYYY-MM-DD    Treat that day as today; a test dated after it does not count
   --json                Print one JSON object and nothing else
   --help, --version
 

@@ -30,8 +30,8 @@ export interface History<Event> {
 
 /** The refusal for records that do not agree with their history. */
 export function altered(what: string): Refusal {
-  const hint =
-    "restore the folder from a backup, or start a new folder and take no reply to an old sheet";
+  const hint = "restore the folder from a backup, or start a new folder " +
+    "and do not record any reply to an old sheet in it";
   return stale(what, hint);
 }
 

@@ -99,7 +99,9 @@ export class Fields {
     const key = foldKey(written);
     if (freeKeys().test(key)) return;
     const meant = nearest(key, this.known);
-    const advice = meant ? `did you mean "${meant}"?` : 'start it with "x_" to keep it quietly';
+    const advice = meant
+      ? `did you mean "${meant}"?`
+      : 'start it with "x_" to keep it without this warning';
     const warning = `${this.pathOf(written)} is not a known key and is ignored; ${advice}`;
     this.remarks.warnings.push(warning);
     this.unknown.push({ written, value, meant, warning });
@@ -135,7 +137,7 @@ export class Fields {
     for (const unknown of this.unknown) {
       const advice = adviceOn(unknown);
       if (advice === undefined) continue;
-      const message = `is not a known key here, and to ignore it could turn a verdict; ${advice}`;
+      const message = `is not a known key here, and ignoring it could change a verdict; ${advice}`;
       const finding = { code, path: this.pathOf(unknown.written), message };
       findings.push(finding);
       this.remarks.misspellings ??= new Set();

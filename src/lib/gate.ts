@@ -24,7 +24,9 @@ export function requirePerson(): void {
     if (Deno.permissions.querySync({ name: "env", variable }).state !== "granted") {
       refuse("the environment cannot be read to rule out an agent", "run it again with -E");
     }
-    if (Deno.env.get(variable)) refuse(`${variable} is set, which marks an agent`, plainTerminal);
+    if (Deno.env.get(variable)) {
+      refuse(`${variable} is set, which suggests that an AI agent is running this`, plainTerminal);
+    }
   }
 }
 

@@ -95,7 +95,9 @@ export function showHistory<Event>(
   const lines = [...shown.lines];
   if (receipt) {
     const named = fingerprintOf(receipt);
-    lines.push(`the receipt ${named} is entry ${receipt.seq}, and the chain still holds it`);
+    lines.push(
+      `the receipt ${named} is entry ${receipt.seq}, and is still in the history unchanged`,
+    );
   }
   lines.push(`history OK: ${entries.length} entries, fingerprint ${fingerprint}`);
   const json = { ok: true, fingerprint, receipt_entry: receipt?.seq, entries, next };

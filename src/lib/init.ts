@@ -1,9 +1,12 @@
-/** The `init` command of every tool: it writes blank files, and never overwrites one. */
+/** The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one. */
 import { dirname, join } from "node:path";
 import { type Call, finish } from "./cli.ts";
 import { EXIT, Refusal } from "./errors.ts";
 import { linkOrStatOf, lockFolder, makeFolder, writeFiles } from "./files.ts";
-import type { Next } from "./next.ts";
+import type { JsonObject } from "./json.ts";
+import { kitCommand, type Next, tellNext } from "./next.ts";
+import { sayJson } from "./terminal.ts";
+import { counted } from "./words.ts";
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {
@@ -30,7 +33,17 @@ export function writeBlanks(call: Call, { fresh, also = [], next }: Blanks): num
   for (const [path] of freshFiles) makeFolder(dirname(path));
   const wrote = writeFiles([...freshFiles, ...also.map(inFolder)]);
   finish(call, { ok: true, wrote, next: next(wrote[0]) }, [
-    `init OK: ${wrote.length} file(s) written`,
+    `init OK: ${counted(wrote.length, "file")} written`,
   ]);
+  return EXIT.fine;
+}
+
+/** Stdout holds only the schema, so the next line goes to stderr even with --json. */
+export function printSchema(call: Call, schema: JsonObject): number {
+  sayJson(schema);
+  tellNext({
+    text: "to start a file that follows this schema, run",
+    command: kitCommand(call, call.tool.name, "init", "FOLDER"),
+  });
   return EXIT.fine;
 }

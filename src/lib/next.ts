@@ -14,7 +14,7 @@ export interface Next {
 export interface Caller {
   tool: {
     name: string;
-    commands: Record<string, { args: string }>;
+    commands: Record<string, { args: string; flags: string }>;
     usualNames?: Record<string, string>;
   };
   argv: string[];
@@ -87,7 +87,8 @@ export function laterCommand(call: Caller, name: string, ...more: string[]): str
 
 /** Another command of this tool, on the same files and for the same day. */
 export function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  return laterCommand(call, name, ...more, ...carried(call, "today"));
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
 }
 
 /** The command that is running, with any further arguments. */

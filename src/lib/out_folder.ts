@@ -34,7 +34,9 @@ export function readRecord(path: string): JsonObject | undefined {
   try {
     record = parseJson(decodeText(bytes, path), path);
   } catch (error) {
-    const hint = `restore it; or, if ${HISTORY_FILE} is there, delete it and it is made again`;
+    const hint =
+      `restore that file. If ${HISTORY_FILE} is there, you may delete the damaged file ` +
+      "instead, and it will be made again";
     throw stale(causeOf(error), hint);
   }
   if (!isObject(record)) throw altered(`${path} is not a record that this kit wrote`);

@@ -68,7 +68,7 @@ export function mailInWords(mail: Mail, reading: MailReading): string[] {
     ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
     ...group("Quoted history, which is not read, starts at:", openings),
     ...group("These lines of the quoted history look like answers:", reading.inQuote),
-    ...group("The owner may have typed these there, so judge them too:", [
+    ...group("The owner may have typed these lines into the quote, so judge them too:", [
       ...reading.doubtsInQuote,
     ]),
   ].map(oneLine);
@@ -76,7 +76,7 @@ export function mailInWords(mail: Mail, reading: MailReading): string[] {
 
 /** The provider's own words, quoted back, must never become the owner's answer. */
 export function askIfTypedIntoQuote(owner: Sender, answers: string): Promise<boolean> {
-  tell(`Inside the quoted history stands: ${answers}`);
+  tell(`The quoted part of the mail holds these answers: ${answers}`);
   return askYesOrNo(`Did ${owner.name} type that into the quote, as an answer in this mail?`);
 }
 

@@ -38,7 +38,7 @@ const TOOL: Tool = {
       run: runCommand,
     },
     manifest: { args: "FOLDER", flags: "--out FILE --json", run: manifestCommand },
-    task: { args: "[FILE]", flags: "--json", run: taskCommand },
+    task: { args: "[FILE]", flags: "--out FILE --json", run: taskCommand },
     accept: { args: "[FILE]", flags: RECEIPT_FLAGS, run: acceptCommand },
     status: { args: "[FILE]", flags: RECEIPT_FLAGS, run: statusCommand },
   },

@@ -24,12 +24,14 @@ import {
 import { teeCommand } from "./tee.ts";
 import { doctorCommand, initCommand, schemaCommand, validateCommand } from "./write_task.ts";
 
+const WAITING_FLAGS = "--timeout SECONDS --out FILE --register REGISTER --today DATE --json";
+
 /** Commands that print JSON anyway accept `--json`, as everywhere in the kit. */
 function commandsOf(toolUrl: string): Record<string, Command> {
   return {
     run: {
       args: "TASK",
-      flags: "--var NAME=VALUE... --port N --timeout SECONDS --json",
+      flags: `--var NAME=VALUE... --port N ${WAITING_FLAGS}`,
       run: (call) => runCommand(call, toolUrl),
     },
     start: {
@@ -39,7 +41,7 @@ function commandsOf(toolUrl: string): Record<string, Command> {
     },
     wait: {
       args: "ID",
-      flags: "--timeout SECONDS --json",
+      flags: WAITING_FLAGS,
       run: (call) => waitCommand(call, toolUrl),
     },
     answer: {
@@ -67,6 +69,7 @@ function commandsOf(toolUrl: string): Record<string, Command> {
     },
     prune: { args: "", flags: "--days N --dry-run --json", run: pruneCommand },
     init: { args: "FOLDER", flags: "--json", run: initCommand },
+    check: { args: "TASK", flags: "--var NAME=VALUE... --json", run: validateCommand },
     validate: { args: "TASK", flags: "--var NAME=VALUE... --json", run: validateCommand },
     schema: { args: "", flags: "--json", run: schemaCommand },
     doctor: { args: "[TASK]", flags: "--var NAME=VALUE... --json", run: doctorCommand },

@@ -1,6 +1,9 @@
 /** Reads the values of flags. */
+import { dirname } from "node:path";
 import type { Call } from "../../lib/cli.ts";
 import { Refusal } from "../../lib/errors.ts";
+import { cannotWrite, statOf } from "../../lib/files.ts";
+import { requireReplaceable } from "../../lib/out_file.ts";
 import { quote } from "../model/task.ts";
 
 export function readVariables(call: Call, sessionId: string): Record<string, string> {
@@ -38,4 +41,23 @@ export function readPort(call: Call): number | undefined {
   throw new Refusal(`${quote(port)} is not a port`, {
     hint: "give --port or HANDBACK_PORT a number up to 65535",
   });
+}
+
+/** The file for the result. It is checked before the wait, so that nobody works for a refusal. */
+export function readResultFile(call: Call): string | undefined {
+  const out = call.value("out");
+  if (out === undefined && call.has("register")) {
+    throw new Refusal("--register needs --out, because handover.ts reads the result from a file", {
+      hint: "add --out result.json",
+    });
+  }
+  if (call.has("today") && !call.has("register")) {
+    throw new Refusal("--today is only passed on to handover.ts, so it needs --register", {
+      hint: "leave out --today",
+    });
+  }
+  if (out === undefined) return undefined;
+  requireReplaceable(out, "a result that handback.ts wrote", /^\{\s*"(sessionId|type)":/);
+  if (!statOf(dirname(out))?.isDirectory) throw cannotWrite(out, "its folder does not exist");
+  return out;
 }

@@ -1,17 +1,19 @@
 /** The commands that hand a task over: `run`, `start`, `wait`, `answer` and `update-step`. */
-import type { Call } from "../../lib/cli.ts";
+import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
-import { indentedJson, isObject, parseJson } from "../../lib/json.ts";
-import { kitCommand, tellNext } from "../../lib/next.ts";
+import { writeFiles } from "../../lib/files.ts";
+import { indentedJson, isObject, type JsonObject, parseJson } from "../../lib/json.ts";
+import { nextAfterErrors, tellNext } from "../../lib/next.ts";
 import { emit, sayJson } from "../../lib/terminal.ts";
 import { callServer, launchServer, waitForNews } from "../io/client.ts";
-import { readSession, removeSessions, saveSession } from "../io/sessions.ts";
+import { PRIVATE_FILE, readSession, removeSessions, saveSession } from "../io/sessions.ts";
 import { loadTask } from "../io/task_files.ts";
 import { showPage } from "../io/window.ts";
 import { newSession, randomText, type Session } from "../model/session.ts";
 import { timestamp, within } from "../model/timing.ts";
 import { EXIT_ERROR, EXIT_TIMEOUT } from "../usage.ts";
-import { readPort, readSeconds, readVariables } from "./flags.ts";
+import { readPort, readResultFile, readSeconds, readVariables } from "./flags.ts";
+import { nextAfterSaving, nextIsAnswering, nextIsWaiting } from "./next.ts";
 import { reportProblems } from "./write_task.ts";
 
 /** Returns the running session, or nothing once it has said what is wrong with the task. */
@@ -24,7 +26,9 @@ async function startSession(
   const port = readPort(call);
   const { file, task, problems } = loadTask(call.args[0], readVariables(call, id));
   if (reportProblems(file, problems, ["error"])) {
-    if (call.has("json")) sayJson({ ok: false, file, problems });
+    const next = nextAfterErrors(call);
+    if (call.has("json")) sayJson({ ok: false, file, problems, next });
+    else tellNext(next);
     return;
   }
   saveSession(newSession(id, task, timestamp()));
@@ -43,31 +47,51 @@ async function startSession(
 export async function startCommand(call: Call, toolUrl: string): Promise<number> {
   const session = await startSession(toolUrl, call, Deno.stdout);
   if (!session) return EXIT_ERROR;
-  tellToWait(call, session.id);
+  tellNext(nextIsWaiting(call, session.id));
   return EXIT.fine;
 }
 
-/** What these commands print as JSON is fixed, so the line goes to stderr even with --json. */
-function tellToWait(call: Call, id: string): void {
-  const command = kitCommand(call, "handback.ts", "wait", id);
-  tellNext({ text: "wait for the person's next question, or the result", command });
-}
-
 export async function runCommand(call: Call, toolUrl: string): Promise<number> {
-  const seconds = readSeconds(call);
+  const options = { seconds: readSeconds(call), out: readResultFile(call) };
   const session = await startSession(toolUrl, call, Deno.stderr);
-  return session ? await printNews(toolUrl, session.id, seconds) : EXIT_ERROR;
+  return session ? await printNews(call, toolUrl, session.id, options) : EXIT_ERROR;
 }
 
 export function waitCommand(call: Call, toolUrl: string): Promise<number> {
-  return printNews(toolUrl, call.args[0], readSeconds(call));
+  const options = { seconds: readSeconds(call), out: readResultFile(call) };
+  return printNews(call, toolUrl, call.args[0], options);
 }
 
-async function printNews(toolUrl: string, id: string, seconds: number): Promise<number> {
+/** What these commands print as JSON is fixed, so the next line goes to stderr even with --json. */
+async function printNews(
+  call: Call,
+  toolUrl: string,
+  id: string,
+  { seconds, out }: { seconds: number; out?: string },
+): Promise<number> {
   const waiting = waitForNews(toolUrl, id);
   const news = await (seconds === Infinity ? waiting : within(seconds * 1000, waiting));
-  sayJson(news ?? { type: "timeout" });
-  return news ? EXIT.fine : EXIT_TIMEOUT;
+  // Programs read the stderr of a plain `run` as JSON, to learn the session's id.
+  const mayTellNext = call.argv[0] !== "run" || out !== undefined;
+  if (!news) {
+    sayJson({ type: "timeout" });
+    if (mayTellNext) tellNext(nextIsWaiting(call, id));
+    return EXIT_TIMEOUT;
+  }
+  if (isObject(news.question)) {
+    sayJson(news);
+    if (mayTellNext) tellNext(nextIsAnswering(call, id, String(news.question.id)));
+  } else if (out === undefined) sayJson(news);
+  else saveResult(call, out, news);
+  return EXIT.fine;
+}
+
+/** The result holds whatever the person typed, so its file is as private as the session's. */
+function saveResult(call: Call, out: string, result: JsonObject): void {
+  const wrote = writeFiles([[out, indentedJson(result)]], PRIVATE_FILE);
+  finish(call, { ...result, wrote, next: nextAfterSaving(call, out) }, [
+    `checklist ${result.outcome}; its result is saved`,
+  ]);
 }
 
 export async function answerCommand(
@@ -77,7 +101,7 @@ export async function answerCommand(
   const [id, questionId, ...words] = call.args;
   const route = `agent/questions/${encodeURIComponent(questionId)}/answer`;
   await callServer(toolUrl, id, "POST", route, { answer: words.join(" ") });
-  tellToWait(call, id);
+  tellNext(nextIsWaiting(call, id));
   return EXIT.fine;
 }
 
@@ -90,6 +114,6 @@ export async function updateStepCommand(call: Call, toolUrl: string): Promise<nu
     });
   }
   await callServer(toolUrl, id, "PATCH", `agent/steps/${encodeURIComponent(stepId)}`, fields);
-  tellToWait(call, id);
+  tellNext(nextIsWaiting(call, id));
   return EXIT.fine;
 }

@@ -1,6 +1,7 @@
 /** The commands that look after sessions: `status`, `list`, `open`, `cancel` and `prune`. */
-import type { Call } from "../../lib/cli.ts";
+import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT } from "../../lib/errors.ts";
+import { kitCommand, nextAfterDryRun, tellNext } from "../../lib/next.ts";
 import { emit, say, sayJson } from "../../lib/terminal.ts";
 import { oneLine } from "../../lib/text.ts";
 import { counted } from "../../lib/words.ts";
@@ -10,11 +11,14 @@ import { showPage } from "../io/window.ts";
 import { addressOf } from "../model/api.ts";
 import { type Session, withoutToken } from "../model/session.ts";
 import { readDays } from "./flags.ts";
+import { nextInSession, nextIsNewTask, nextIsWaiting } from "./next.ts";
 
 const DAY_MS = 86_400_000;
 
-export function statusCommand({ args: [id] }: Call): number {
-  sayJson(withoutToken(readSession(id)));
+export function statusCommand(call: Call): number {
+  const session = readSession(call.args[0]);
+  sayJson(withoutToken(session));
+  tellNext(nextInSession(call, session));
   return EXIT.fine;
 }
 
@@ -24,12 +28,23 @@ export function listCommand(call: Call): number {
     return { id, status, title: task.title, url, outcome, createdAt };
   });
   const rows = sessions.map(({ id, status, title, url = "" }) => [id, status, title, url]);
-  if (call.has("json")) sayJson({ sessions });
-  else emit(Deno.stdout, rows.map((cells) => cells.map(oneLine).join("\t") + "\n").join(""));
+  const open = sessions.find(({ status }) => status === "active");
+  const next = open
+    ? {
+      text: "open the newest session that is not finished",
+      command: kitCommand(call, "handback.ts", "open", open.id),
+    }
+    : nextIsNewTask(call);
+  if (call.has("json")) sayJson({ sessions, next });
+  else {
+    emit(Deno.stdout, rows.map((cells) => cells.map(oneLine).join("\t") + "\n").join(""));
+    tellNext(next);
+  }
   return EXIT.fine;
 }
 
-export async function openCommand({ args: [id] }: Call, toolUrl: string): Promise<number> {
+export async function openCommand(call: Call, toolUrl: string): Promise<number> {
+  const [id] = call.args;
   const before = readSession(id);
   // A reply proves that the server is up, and that the port on file is the one it has now.
   await callServer(toolUrl, id, "GET", "result");
@@ -38,6 +53,7 @@ export async function openCommand({ args: [id] }: Call, toolUrl: string): Promis
   if (session.port === before.port) warnOfMove(session);
   say(addressOf(session.port, session.token));
   showPage(toolUrl, session, "keep");
+  tellNext(nextIsWaiting(call, id));
   return EXIT.fine;
 }
 
@@ -61,7 +77,10 @@ export function pruneCommand(call: Call): number {
   const verb = dryRun ? "would remove" : "removed";
   const age = counted(days, "day");
   const summary = `${verb} ${counted(old.length, "session")} that finished over ${age} ago`;
-  if (call.has("json")) sayJson({ removed: old, dryRun });
-  else say([...old.map((id) => `${verb} ${sessionFile(id)}`), summary]);
+  const next = dryRun && old.length > 0 ? nextAfterDryRun(call) : undefined;
+  finish(call, { removed: old, dryRun, next }, [
+    ...old.map((id) => `${verb} ${sessionFile(id)}`),
+    summary,
+  ]);
   return EXIT.fine;
 }

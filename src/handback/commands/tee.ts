@@ -4,6 +4,7 @@ import type { Call } from "../../lib/cli.ts";
 import { asRefusal, causeOf, EXIT, Refusal } from "../../lib/errors.ts";
 import { cannotWrite, readBytes, writeBytes } from "../../lib/files.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { kitCommand, tellNext } from "../../lib/next.ts";
 import { emit, tell } from "../../lib/terminal.ts";
 import { decodeText, MIB } from "../../lib/text.ts";
 import { callServer } from "../io/client.ts";
@@ -48,14 +49,19 @@ export async function teeCommand(call: Call, toolUrl: string): Promise<number> {
     await save({ inputs: { [inputId]: file ?? readPiped(spare) }, piped: true });
   } catch (error) {
     const kept = keptIn ? `is kept in ${keptIn}` : "went only to stdout";
-    throw new Refusal(asRefusal(error).message, { hint: `what was piped ${kept}` });
+    throw new Refusal(asRefusal(error).message, { hint: `the output that you piped in ${kept}` });
   }
   if (!file) Deno.removeSync(spare);
-  if (!call.has("done")) return EXIT.fine;
-  await save({ status: "done" }).catch((error) => {
-    throw new Refusal(asRefusal(error).message, {
-      hint: "the text is saved as a draft, and the step is still open",
+  if (call.has("done")) {
+    await save({ status: "done" }).catch((error) => {
+      throw new Refusal(asRefusal(error).message, {
+        hint: "the text is saved as a draft, and the step is still open",
+      });
     });
+  }
+  tellNext({
+    text: "go back to the checklist in your browser. If you have closed it, run",
+    command: kitCommand(call, "handback.ts", "open", id),
   });
   return EXIT.fine;
 }

@@ -1,9 +1,9 @@
-/** The commands for writing a task: `init`, `validate`, `schema` and `doctor`. */
+/** The commands for writing a task: `init`, `check` (or `validate`), `schema` and `doctor`. */
 import { join, resolve } from "node:path";
 import type { Call } from "../../lib/cli.ts";
 import { EXIT } from "../../lib/errors.ts";
 import { statOf } from "../../lib/files.ts";
-import { writeBlanks } from "../../lib/init.ts";
+import { printSchema, writeBlanks } from "../../lib/init.ts";
 import { indentedJson } from "../../lib/json.ts";
 import { carried, kitCommand, nextAfterErrors, tellNext } from "../../lib/next.ts";
 import { findProgram } from "../../lib/programs.ts";
@@ -18,6 +18,7 @@ import { editorSchema } from "../model/editor_schema.ts";
 import type { Problem } from "../model/task.ts";
 import { EXIT_ERROR } from "../usage.ts";
 import { readVariables } from "./flags.ts";
+import { nextIsNewTask } from "./next.ts";
 
 export function initCommand(call: Call): number {
   const hasSchema = statOf(join(call.args[0], "task.schema.json"));
@@ -26,7 +27,7 @@ export function initCommand(call: Call): number {
     also: hasSchema ? [] : [["task.schema.json", indentedJson(editorSchema())]],
     next: (path) => ({
       text: `edit ${path}, then check it`,
-      command: kitCommand(call, "handback.ts", "validate", path),
+      command: kitCommand(call, "handback.ts", "check", path),
     }),
   });
 }
@@ -65,9 +66,8 @@ export function reportProblems(
   return true;
 }
 
-export function schemaCommand(): number {
-  sayJson(editorSchema());
-  return EXIT.fine;
+export function schemaCommand(call: Call): number {
+  return printSchema(call, editorSchema());
 }
 
 export function doctorCommand(call: Call): number {
@@ -78,8 +78,9 @@ export function doctorCommand(call: Call): number {
   const gh = findProgram("gh", Deno.env.get("PATH"));
   const glimpseui = findProgram("glimpseui", Deno.env.get("PATH"));
   const glimpseEnabled = readSettings().glimpse;
+  const next = nextIsNewTask(call);
   if (call.has("json")) {
-    sayJson({ version: VERSION, home, plans, settings, gh, glimpseui, glimpseEnabled });
+    sayJson({ version: VERSION, home, plans, settings, gh, glimpseui, glimpseEnabled, next });
     return EXIT.fine;
   }
   const found = (program?: string): string => program ? `found at ${program}` : "not found";
@@ -96,9 +97,10 @@ export function doctorCommand(call: Call): number {
     `gh         ${found(gh)}; ${checking}`,
     `glimpseui  ${found(glimpseui)}, ${switched}; tasks open in ${place}`,
     "",
-    `To check a task:        ${kitCommand(call, "handback.ts", "validate", "task.json")}`,
+    `To check a task:        ${kitCommand(call, "handback.ts", "check", "task.json")}`,
     "To install the skills:  copy the kit's agents/handback-runbooks and agents/punch-list",
     "                        into your agent's skills folder, such as ~/.claude/skills",
   ]);
+  tellNext(next);
   return EXIT.fine;
 }

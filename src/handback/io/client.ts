@@ -77,7 +77,8 @@ export function warnOfMove({ id, port, earlierPort }: Session): void {
 function requireActive({ id, status, outcome }: Session): void {
   if (status === "active") return;
   throw new Refusal(`session ${id} has finished (${outcome})`, {
-    hint: `\`wait ${id}\` prints its result`,
+    hint: "to print its result, run",
+    run: ["wait"],
   });
 }
 
@@ -100,7 +101,8 @@ export async function callServer(
       // A 401 means that another session's server has taken the port, so the call is tried again.
       if (response.status !== 401) {
         throw new Refusal(reply.error, {
-          hint: `nothing was changed; \`status ${id}\` shows the session`,
+          hint: "nothing was changed. To see the session, run",
+          run: ["status"],
         });
       }
     } catch (error) {
@@ -111,7 +113,8 @@ export async function callServer(
     await sleep(100);
   }
   throw new Refusal(`the server of session ${id} does not answer`, {
-    hint: `end the process whose pid \`status ${id}\` shows, then try again`,
+    hint: 'end the server\'s process, then try again. To see its number, under "pid", run',
+    run: ["status"],
   });
 }
 

@@ -42,7 +42,8 @@ export function fileFor(
 ): string {
   if (SESSION_ID.test(id)) return join(homeFolder(), folder, id + ending);
   throw new Refusal(`${quote(id)} is not a session id`, {
-    hint: "an id starts with hb_; `list` shows them",
+    hint: "an id starts with hb_. To see them all, run",
+    run: ["list"],
   });
 }
 
@@ -63,7 +64,8 @@ export function readSession(id: string): Session {
   const file = sessionFile(id);
   if (!statOf(file)) {
     throw new Refusal(`there is no session ${id} in ${dirname(file)}`, {
-      hint: "`list` shows the sessions; check HANDBACK_HOME too",
+      hint: "check the id, and HANDBACK_HOME if you have set it. To see the sessions, run",
+      run: ["list"],
     });
   }
   // The size is not limited, because whatever the server has acknowledged must be readable again.
@@ -75,7 +77,7 @@ export function readSession(id: string): Session {
   }
   const damage = findDamage(value, id);
   if (!damage) return value as Session;
-  throw new Refusal(`${file} is damaged: ${damage}`, { hint: "mend or delete that file" });
+  throw new Refusal(`${file} is damaged: ${damage}`, { hint: "repair or delete that file" });
 }
 
 /** Newest first. A file that cannot be read is skipped with a warning. */

@@ -1,6 +1,7 @@
 /** Reads a value by its schema, and notes every problem. */
 import { freeKeys, isObject, type JsonObject } from "../../lib/json.ts";
 import { keysIn, type Schema } from "../../lib/schema.ts";
+import { counted } from "../../lib/words.ts";
 import { isAllowedLink } from "../model/task.ts";
 import { guess, note, noteUnknownKey, type Reading } from "./problems.ts";
 
@@ -41,7 +42,7 @@ export function conform(reading: Reading, value: unknown, schema: Schema, path: 
   if (type === "object" && isObject(value)) return conformObject(reading, value, schema, path);
   if (type === "array" && Array.isArray(value)) {
     if (value.length < (schema.minItems ?? 0)) {
-      note(reading, path, `needs at least ${schema.minItems}`);
+      note(reading, path, `needs at least ${counted(schema.minItems ?? 0, "entry", "entries")}`);
     }
     return value.map((item, index) => conform(reading, item, schema.items!, `${path}[${index}]`));
   }

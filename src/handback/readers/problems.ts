@@ -25,7 +25,9 @@ export function note(
 ): void {
   const { problems, prefix } = reading;
   if (problems.length === MAX_PROBLEMS) {
-    throw new Refusal(`there are more than ${MAX_PROBLEMS} problems`, { hint: "mend these first" });
+    throw new Refusal(`there are more than ${MAX_PROBLEMS} problems`, {
+      hint: "correct these first",
+    });
   }
   problems.push({ kind, path: prefix + (path || "(file)"), message, hint });
 }

@@ -35,7 +35,9 @@ export function readStep(reading: Reading, value: unknown, path: string): Step {
 
 function settleOptions(reading: Reading, input: Input, path: string): void {
   if (input.kind === "select" || input.kind === "multiselect") {
-    if (!input.options) note(reading, path, "is missing", `a ${input.kind} needs its choices`);
+    if (!input.options) {
+      note(reading, path, "is missing", `a ${input.kind} needs a list of options to choose from`);
+    }
   } else if (input.options && input.kind) {
     noteUnknownKey(reading, path, "only a select or a multiselect has options", input.kind);
     delete input.options;
@@ -45,7 +47,12 @@ function settleOptions(reading: Reading, input: Input, path: string): void {
 function settleExpect(reading: Reading, check: Check, path: string): void {
   if (check.kind === "github_pr_review_decision") check.expect ??= "APPROVED";
   else if (check.expect && check.kind) {
-    noteUnknownKey(reading, path, "only github_pr_review_decision has it", check.kind);
+    noteUnknownKey(
+      reading,
+      path,
+      "only a check of the kind github_pr_review_decision takes this key",
+      check.kind,
+    );
     delete check.expect;
   }
 }

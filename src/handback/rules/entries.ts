@@ -40,7 +40,7 @@ function describeField({ kind, options = [] }: Input): string {
 }
 
 export function whyDoneRefuses(stepId: string): string {
-  return `step ${quote(stepId)} is done, so what it holds cannot change until it is reopened`;
+  return `step ${quote(stepId)} is done, so its inputs cannot change until it is reopened`;
 }
 
 function withEntry(

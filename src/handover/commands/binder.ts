@@ -46,12 +46,20 @@ export async function binderCommand(call: Call, file: RegisterFile): Promise<num
 function sendingInWords({ history, standing }: Records, removed: string[]): string[] {
   const costs = [...new Set(itemsWithSharedCosts(standing).map(({ system }) => system))];
   return [
-    `send the owner ${history.path} beside the binder, to check it with ${checkerPlace()}`,
+    `send the owner ${history.path} along with the binder, so that they can check the binder with ${checkerPlace()}`,
     ...removed.length > 0
-      ? [`the history still names removed systems: ${listInWords(removed)}`]
+      ? [
+        `before you send the history, note that it still names systems that you removed: ${
+          listInWords(removed)
+        }`,
+      ]
       : [],
     ...costs.length > 0
-      ? [`the history may hold the cost of shared systems: ${listInWords(costs)}`]
+      ? [
+        `before you send the history, note that it may show what you pay for these shared systems: ${
+          listInWords(costs)
+        }`,
+      ]
       : [],
   ];
 }

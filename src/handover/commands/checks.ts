@@ -70,7 +70,7 @@ export async function checksCommand(call: Call, file: RegisterFile): Promise<num
       `item ${card.n}, ${card.system}${failure ? " (failed before)" : ""}`
     ),
     ...waiting.length > 0
-      ? [`not asked while they have open gaps: ${fewInWords(waiting, 10)}`]
+      ? [`these systems get no check until their gaps are closed: ${fewInWords(waiting, 10)}`]
       : [],
     confirmedInWords(proof.confirmed, register),
     `checks written for ${register.owner.name}: ${asked.length} to try`,

@@ -13,7 +13,7 @@ import {
   sameCommand,
 } from "../../lib/next.ts";
 import { tell } from "../../lib/terminal.ts";
-import { fewInWords } from "../../lib/words.ts";
+import { counted, fewInWords } from "../../lib/words.ts";
 import { planFiles, planIn, renewedBinder } from "../io/documents.ts";
 import { isFresh, type Records, save } from "../io/folder.ts";
 import { openRecords } from "../io/opening.ts";
@@ -27,6 +27,7 @@ import { readChecklist, readGivenWords, readStepNames } from "../readers/finishe
 import type { Claim } from "../rules/achievements.ts";
 import { deletionWarnings, findBlockers, orderWarnings } from "../rules/blockers.ts";
 import {
+  ALREADY_DONE,
   checklistClaims,
   checklistMadeAt,
   type Claims,
@@ -64,7 +65,7 @@ export async function doneCommand(call: Call, file: RegisterFile): Promise<numbe
     : await finishNamed(call, before, file, names);
   if (outcome.errors.length > 0) {
     const { errors } = outcome;
-    const summary = `done refused: ${errors.length} error(s); nothing was changed`;
+    const summary = `done refused: ${counted(errors.length, "error")}; nothing was changed`;
     finish(call, { ok: false, errors, next: nextAfterRefusal(call, outcome) }, [
       ...errors.map(findingLine),
       summary,
@@ -176,11 +177,15 @@ function claimsInResult(
   const madeAt = checklistMadeAt(checklist, history.entries);
   if (madeAt === undefined) {
     const items = checklist.filter(({ isDone }) => isDone).map(stepLabel);
-    const lost = items.length > 0 ? `, so it says nothing of ${fewInWords(items, 3)}` : "";
+    const lost = items.length > 0 ? `, so it cannot be used to record ${fewInWords(items, 3)}` : "";
     return {
       claims: [],
       passedOver: [],
-      errors: [{ code: "D03", path, message: `its task was not made in ${out}${lost}` }],
+      errors: [{
+        code: "D03",
+        path,
+        message: `this is the result of a checklist that was not made in ${out}${lost}`,
+      }],
     };
   }
   const wanted = checklist.filter(({ id }) => names.length === 0 || isNamedBy(id, names));
@@ -195,6 +200,16 @@ function changeInWords({ system, path, before, after }: Change): string {
   if (after === undefined) return `${place}: removed`;
   const inBrief = (json: string): string => JSON.stringify(JSON.parse(json));
   return `${place}: ${before ? `${inBrief(before.value)} becomes ` : ""}${inBrief(after)}`;
+}
+
+/** A result that is given again repeats every finished step, so those share one line. */
+function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
+  const others = passedOver.filter(({ why }) => why !== ALREADY_DONE);
+  const repeated = passedOver.length - others.length;
+  return [
+    ...repeated > 0 ? [`skipped: ${counted(repeated, "step")} already recorded as done`] : [],
+    ...others.map(({ step, why }) => `skipped: ${step}, because ${why}`),
+  ];
 }
 
 function reportWork(
@@ -225,11 +240,11 @@ function reportWork(
     wrote,
     next: isTrial ? nextAfterDryRun(call) : nextAfterPlan(call, plan),
   };
-  const recorded = `${done.length} step(s) done, ${undone.length} taken back`;
+  const recorded = `${counted(done.length, "step")} done, ${undone.length} taken back`;
   finish(call, json, [
     ...done.map((step) => `done: ${stepLabel(step)}, ${step.title}`),
     ...undone.map((step) => `taken back: ${stepLabel(step)}`),
-    ...passedOver.map(({ step, why }) => `passed over: ${step}: ${why}`),
+    ...passedOverInWords(passedOver),
     ...changes.length > 0 ? [`in ${file.path}:`, ...changes.map(changeInWords)] : [],
     ...asked.map(({ n, system, detail }) => `new: item ${n}, ${system}: ${detail}`),
     ...plan.ready

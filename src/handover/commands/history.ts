@@ -3,6 +3,7 @@ import { fingerprintOf, stale } from "../../lib/chain.ts";
 import type { Call } from "../../lib/cli.ts";
 import { showHistory } from "../../lib/history.ts";
 import { nextCommand } from "../../lib/next.ts";
+import { counted } from "../../lib/words.ts";
 import { readRecords } from "../io/folder.ts";
 import { type Closing, CLOSINGS } from "../model/decisions.ts";
 import { isCheck } from "../model/gaps.ts";
@@ -49,7 +50,7 @@ function entryInWords(entry: Entry, standing: Standing): string[] {
   if (entry.event === "checks") {
     const total = countInRuns(entry.asked);
     return [
-      `${head} checks for ${entry.owner.name}, as of ${entry.day}: ${total} card(s)`,
+      `${head} checks for ${entry.owner.name}, as of ${entry.day}: ${counted(total, "card")}`,
       ...entry.cards.map(({ n, system, tried }) =>
         `    item ${n}, ${system}: ${tried.join(", ") || "what failed"}`
       ),
@@ -70,7 +71,7 @@ function entryInWords(entry: Entry, standing: Standing): string[] {
   const what = entry.adopted?.label ?? `sheet for ${entry.owner.name}, as of ${entry.day}`;
   const decided = entry.adopted?.decided;
   return [
-    `${head} ${what}: ${total} item(s)${entry.exit ? `, parting on ${entry.exit}` : ""}`,
+    `${head} ${what}: ${counted(total, "item")}${entry.exit ? `, parting on ${entry.exit}` : ""}`,
     ...entry.items.map(({ n, system, detail }) => `    item ${n}, ${system}: ${detail}`),
     ...closedLines(entry.closed),
     ...decided ? [`  decided by ${deciderInWords(decided)}`, ...answered(decided)] : [],
@@ -85,10 +86,12 @@ export async function historyCommand(call: Call): Promise<number> {
     throw found["pending.json"]
       ? stale(
         `${out} is a folder of the Python kit, with no history yet`,
-        "a new sheet starts one, and keeps the decisions",
+        "write a new sheet, which starts the history and keeps the decisions",
         ["sheet"],
       )
-      : stale(`there is no history in ${out}`, "the first sheet starts one", ["sheet"]);
+      : stale(`there is no history in ${out}`, "write the first sheet, which starts the history", [
+        "sheet",
+      ]);
   }
   const { entries } = history;
   const lines = entries.flatMap((entry) => entryInWords(entry, standing));

@@ -35,7 +35,11 @@ export function impactCommand(call: Call, { register, today }: RegisterFile): nu
   const inherited = risks.flatMap(({ position, renewal = position }) =>
     renewal === position ? [] : [systems[renewal]]
   );
-  say([...new Set(inherited)].map(({ name, renews }) => `${renews} is the renewal of ${name}.`));
+  say(
+    [...new Set(inherited)].map(({ name, renews }) =>
+      `${renews} is the day on which ${name} renews.`
+    ),
+  );
   const first = risks[0]?.by ? `, the first by ${risks[0].by}` : "";
   tellNext(next);
   say(

@@ -1,10 +1,11 @@
 /** Chooses what comes next in a handover, from where the client stands. */
 import { join } from "node:path";
 import type { Call } from "../../lib/cli.ts";
-import { commandLine } from "../../lib/command_line.ts";
-import { IS_WINDOWS, statOf } from "../../lib/files.ts";
+import { statOf } from "../../lib/files.ts";
 import {
+  argumentFor,
   besideInputs,
+  carried,
   kitCommand,
   laterCommand,
   type Next,
@@ -94,10 +95,10 @@ export function nextAfterPlan(call: Call, plan: Plan): Next {
 function nextIsChecklist(call: Call): Next {
   const task = join(outFolderOf(call), "handover-task.json");
   const result = besideInputs(call, "result.json");
-  const checklist = kitCommand(call, "handback.ts", "run", task);
+  const flags = ["--out", result, "--register", argumentFor(call, "REGISTER")];
   return {
-    text: "do the work from a checklist in your browser, and record the steps that you finish",
-    command: savedAndThen(checklist, result, nextCommand(call, "done", "--from", result)),
+    text: "do the work from a checklist in your browser",
+    command: kitCommand(call, "handback.ts", "run", task, ...flags, ...carried(call, "today")),
   };
 }
 
@@ -105,13 +106,19 @@ function nextWhenReady(call: Call, scan: Scan, standing: Standing, { confirmed }
   const { register, today } = scan;
   const owner = register.owner.name;
   if (!hasBinder(call)) {
-    return { text: `write the page that ${owner} keeps`, command: nextCommand(call, "binder") };
+    return {
+      text: `write the binder, which is the page that ${owner} keeps`,
+      command: nextCommand(call, "binder"),
+    };
   }
   if (standing.checks.open.values().some((check) => !answerOfCheck(check))) {
     return nextIsTrying(call, register);
   }
   if (!isAllConfirmed(confirmed)) {
-    return { text: `ask ${owner} to try each system alone`, command: nextCommand(call, "checks") };
+    return {
+      text: `write the checks, which ask ${owner} to try each system without your help`,
+      command: nextCommand(call, "checks"),
+    };
   }
   const out = outFolderOf(call);
   const send = `send ${join(out, "binder.html")} to ${owner}; nothing else is left`;
@@ -119,12 +126,4 @@ function nextWhenReady(call: Call, scan: Scan, standing: Standing, { confirmed }
   const due = dueDates(scan, rowsOf(scan, standing), standing).find(({ day }) => day > today);
   const when = due ? `on ${due.day} (${due.what})` : "when a system changes";
   return { text: `${send}. Come back ${when}`, command: laterCommand(call, "scan", "--out", out) };
-}
-
-/** One line that saves what a command prints in a file and, if that succeeds, runs another. */
-function savedAndThen(first: string, file: string, second: string): string {
-  const line = `${first} > ${commandLine([file])} && ${second}`;
-  // Windows PowerShell 5 has no &&, and its > writes UTF-16. So cmd runs the line, if it can be quoted.
-  const forCmd = line.replace(/"(--[\w=.-]+)"/g, "$1");
-  return IS_WINDOWS && !/["']/.test(forCmd) ? `cmd /c "${forCmd}"` : line;
 }

@@ -10,10 +10,10 @@ import { readRecord } from "../../lib/out_folder.ts";
 import { type MailFile, openMail } from "../../lib/relay.ts";
 import { excerpt, phrase } from "../../lib/words.ts";
 import { MAX_REPLY_ERRORS, type Questions, type Reply, type ReplyError } from "../model/replies.ts";
-import { leftOutInWords, sentenceToSendBack } from "../pages/receipt.ts";
+import { leftOutInWords, sentenceToSendBack, unansweredInWords } from "../pages/receipt.ts";
 import { type MailedReading, readMailedReply, readTypedReply } from "../readers/replies.ts";
 import { readReplyFile } from "../readers/reply_file.ts";
-import { answersOf, heldAfter, mergedAnswers } from "../rules/answers.ts";
+import { answersOf, mergedAnswers, undecidedAfter } from "../rules/answers.ts";
 import { listedItems } from "../rules/records.ts";
 
 /** A reply as the command line gives it: typed, or a mail. */
@@ -89,7 +89,7 @@ function readQuestions(named: string): Questions {
   if (!record) throw cannotRead(path, "there is no such file");
   const items = listedItems(record);
   if (!items) {
-    throw new Refusal(`${path} is not a sheet's list of items`, {
+    throw new Refusal(`${path} does not hold the list of a sheet's questions`, {
       hint: "name the pending.json that sheet or checks wrote, unedited",
       exitCode: Array.isArray(record.items) ? EXIT.stale : EXIT.usage,
     });
@@ -151,11 +151,13 @@ export function parseCommand(call: Call): number {
     ...unread?.json,
     next: nextAfterParse(call, questions),
   };
+  const { held, unanswered } = undecidedAfter(questions, given);
   finish(call, json, [
     ...answered,
     ...leftOutInWords(leftOut),
     ...unread?.text ?? [],
-    `reply OK; held: ${heldAfter(questions, given).join(", ") || "none"}`,
+    ...unansweredInWords(unanswered),
+    `reply OK; held: ${held.join(", ") || "none"}`,
   ], "good");
   return EXIT.fine;
 }

@@ -5,7 +5,7 @@ import { EXIT } from "../../lib/errors.ts";
 import { lockIfThere } from "../../lib/files.ts";
 import { nextInWords } from "../../lib/next.ts";
 import { tell } from "../../lib/terminal.ts";
-import { fewInWords } from "../../lib/words.ts";
+import { counted, fewInWords } from "../../lib/words.ts";
 import { planFiles, planIn, renewedBinder } from "../io/documents.ts";
 import { requireFreshSheet, save } from "../io/folder.ts";
 import { openRecords } from "../io/opening.ts";
@@ -88,7 +88,9 @@ export function leftOfParting(plan: Plan): string[] {
 }
 
 export function planVerdict({ ready, approvals, accepted, held, proof }: Plan): string {
-  const failed = proof.failures.length > 0 ? `, ${proof.failures.length} failed check(s)` : "";
+  const failed = proof.failures.length > 0
+    ? `, ${counted(proof.failures.length, "failed check")}`
+    : "";
   const counts = `${approvals.length} step(s), ${accepted.length} accepted, ${held.length} held`;
   return `plan ${ready ? "READY" : "NOT READY"}: ${counts}${failed}`;
 }

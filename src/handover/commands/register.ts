@@ -3,11 +3,11 @@ import { type Call, type Command, finish } from "../../lib/cli.ts";
 import { todayOf } from "../../lib/clock.ts";
 import { EXIT } from "../../lib/errors.ts";
 import { findingLine, forgiveMisspellings } from "../../lib/fields.ts";
-import { writeBlanks } from "../../lib/init.ts";
+import { printSchema, writeBlanks } from "../../lib/init.ts";
 import { indentedJson } from "../../lib/json.ts";
 import { nextAfterErrors, nextCommand } from "../../lib/next.ts";
 import { schemaDocument } from "../../lib/schema.ts";
-import { sayJson, tell } from "../../lib/terminal.ts";
+import { tell } from "../../lib/terminal.ts";
 import { readRegisterFile, type RegisterFile } from "../io/register_file.ts";
 import { BLANK_REGISTER, REGISTER_SCHEMA } from "../model/schema.ts";
 import { BLANK_RUNBOOK } from "../readers/runbooks.ts";
@@ -22,9 +22,8 @@ export function initCommand(call: Call): number {
   });
 }
 
-export function schemaCommand(): number {
-  sayJson(schemaDocument("Handover register", REGISTER_SCHEMA));
-  return EXIT.fine;
+export function schemaCommand(call: Call): number {
+  return printSchema(call, schemaDocument("Handover register", REGISTER_SCHEMA));
 }
 
 export function checkCommand(

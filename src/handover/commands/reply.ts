@@ -13,7 +13,8 @@ import { openRecords } from "../io/opening.ts";
 import { fingerprintsOf, type RegisterFile } from "../io/register_file.ts";
 import { decidedIn, deciderInWords, type Standing } from "../model/history.ts";
 import type { Reply } from "../model/replies.ts";
-import { heldAfter, mergedAnswers } from "../rules/answers.ts";
+import { unansweredInWords } from "../pages/receipt.ts";
+import { mergedAnswers, undecidedAfter } from "../rules/answers.ts";
 import { sheetAnswersIn } from "../rules/check_history.ts";
 import { scanRegister } from "../rules/gaps.ts";
 import { rowsOf } from "../rules/memory.ts";
@@ -84,13 +85,14 @@ export async function replyCommand(call: Call, file: RegisterFile): Promise<numb
   const entry = records.history.entries.findLast((entry) => entry.event === "decision");
   const fingerprint = entry && fingerprintOf(entry);
   const count = Object.keys(given).length;
-  const held = heldAfter(questions, given).length;
+  const { held, unanswered } = undecidedAfter(questions, given);
   const who = entry && deciderInWords(decidedIn(entry));
   const next = await nextFor(call, file, records.standing);
   finish(call, { ok: true, answers: mergedAnswers(questions, given), fingerprint, wrote, next }, [
     `Send receipt.txt to ${owner.name}, to keep.`,
+    ...unansweredInWords(unanswered),
     ...standing.checks.page ? proofLines(records.standing, file) : [],
-    `recorded ${count} answer(s) of ${who}; ${held} held; fingerprint ${fingerprint}`,
+    `recorded ${count} answer(s) of ${who}; ${held.length} held; fingerprint ${fingerprint}`,
   ], "good");
   return EXIT.fine;
 }

@@ -24,7 +24,7 @@ import type { Entry, Standing } from "../model/history.ts";
 import type { Questions, Reply, ReplyError } from "../model/replies.ts";
 import { replyInWords } from "../pages/receipt.ts";
 import { readMailedReply, readTypedReply } from "../readers/replies.ts";
-import { answersOf, choicesFromQuote, heldAfter, LEFT_OUT_BECAUSE } from "../rules/answers.ts";
+import { answersOf, choicesFromQuote, LEFT_OUT_BECAUSE, undecidedAfter } from "../rules/answers.ts";
 import { answeredSince } from "../rules/questions.ts";
 import { noAnswerIn } from "./parse.ts";
 
@@ -42,7 +42,7 @@ interface ReplyGate {
 }
 
 function spelledOut(reply: Reply, { standing, questions }: ReplyGate): string[] {
-  return replyInWords(standing, reply, heldAfter(questions, reply.given));
+  return replyInWords(standing, reply, undecidedAfter(questions, reply.given));
 }
 
 /** A mail that is older than the sheet may answer an earlier one, so the relayer gets both dates. */

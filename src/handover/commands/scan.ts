@@ -36,10 +36,13 @@ function gapsAsJson(
     0,
   );
   if (names > MAX_STOPS_IN_JSON) {
-    throw new Refusal("the lists of what would stop are past the limit of 5,000,000 names", {
-      hint: "scan without --json, or have them counted instead of listed",
-      run: ["impact", "--json"],
-    });
+    throw new Refusal(
+      "the JSON would list over 5,000,000 names of systems that would stop, which is the limit",
+      {
+        hint: "scan without --json, or have them counted instead of listed",
+        run: ["impact", "--json"],
+      },
+    );
   }
   return rows.map((row) => {
     const { code, system, kind, detail, position } = row.gap;
@@ -68,7 +71,7 @@ function nextAfterScan(call: Call, scan: Scan, standing: Standing, isCurrent: bo
   if (call.has("out") || !statOf(join(out, HISTORY_FILE))) {
     return nextInFolder(call, scan, standing, isCurrent);
   }
-  const text = `allow for what ${scan.register.owner.name} has decided`;
+  const text = `scan again, taking into account what ${scan.register.owner.name} has decided`;
   return { text, command: nextCommand(call, "scan", "--out", out) };
 }
 
@@ -81,7 +84,9 @@ export async function scanCommand(call: Call, file: RegisterFile): Promise<numbe
     });
   }
   const standing = out === undefined ? standingOf([]) : (await openRecords(out, file)).standing;
-  if (out && !standing.latest) tell(`warning: there is no sheet in ${out}, so nothing is accepted`);
+  if (out && !standing.latest) {
+    tell(`warning: there is no sheet in ${out}, so no gap counts as accepted`);
+  }
   const scan = scanRegister(file.register, file.today, standing.sheet?.exit);
   const rows = rowsOf(scan, standing);
   const accepted = rows.filter(isAccepted).length;
@@ -95,7 +100,7 @@ export async function scanCommand(call: Call, file: RegisterFile): Promise<numbe
   if (isPartingLeft) {
     tell(
       isCurrent
-        ? "warning: the parting has steps left; plan lists them"
+        ? "warning: the parting has steps left; the plan command lists them"
         : "warning: the register has changed since the parting's last sheet, so steps may be left",
     );
   }

@@ -5,7 +5,7 @@ import { todayOf } from "../../lib/clock.ts";
 import type { Day } from "../../lib/dates.ts";
 import { asRefusal, EXIT, Refusal } from "../../lib/errors.ts";
 import { findingLine, forgiveMisspellings } from "../../lib/fields.ts";
-import { statOf, writeFiles } from "../../lib/files.ts";
+import { absolutePath, statOf, writeFiles } from "../../lib/files.ts";
 import { renderHtml } from "../../lib/html.ts";
 import { carried, kitCommand, type Next } from "../../lib/next.ts";
 import { type OutFile, readRecord } from "../../lib/out_folder.ts";
@@ -44,6 +44,17 @@ function otherOutFolders({ path, register }: RegisterFile): string[] {
       return false; // What cannot be read as a record is somebody's other file.
     }
   });
+}
+
+/** The same for every way of naming one register. Its folder counts too, since `out` is there. */
+function placeOfClient(named: string): string {
+  try {
+    const path = statOf(named)?.isDirectory ? join(named, "handover.json") : named;
+    const register = statOf(path) ? Deno.realPathSync(path) : basename(path);
+    return `${Deno.realPathSync(dirname(path))}\0${register}`;
+  } catch {
+    return absolutePath(named); // Reading the client meets the same fault, and reports it.
+  }
 }
 
 function commandOn(call: Call, ...args: string[]): string {
@@ -86,13 +97,16 @@ async function readClient(
     const [first, ...others] = file.remarks.findings;
     if (first) {
       throw new Error(
-        findingLine(first) + (others[0] ? ` (and ${others.length} more: run check)` : ""),
+        findingLine(first) +
+          (others[0] ? ` (and ${others.length} more, which the check command lists)` : ""),
       );
     }
     for (const folder of otherOutFolders(file)) {
       warnings.push(
-        `${folder} holds records of ${file.register.client}, and status reads only the folder ` +
-          `named out; rename it, or run: ${commandOn(call, "scan", file.path, "--out", folder)}`,
+        `${folder} holds records of ${file.register.client}, and status reads only a folder ` +
+          `that is called "out"; rename it, or run: ${
+            commandOn(call, "scan", file.path, "--out", folder)
+          }`,
       );
     }
     const { standing } = await openRecords(join(dirname(file.path), "out"), file);
@@ -123,7 +137,9 @@ export async function statusCommand(call: Call): Promise<number> {
   }
   const clients: Client[] = [];
   const warnings: string[] = [];
-  for (const register of call.args) clients.push(await readClient(call, register, today, warnings));
+  for (const [register] of Map.groupBy(call.args, placeOfClient).values()) {
+    clients.push(await readClient(call, register, today, warnings));
+  }
   tell(warnings.map((warning) => `warning: ${warning}`));
   const statuses = clients.map(({ status }) => status);
   const broken = statuses.filter((status) => "error" in status).length;

@@ -106,7 +106,7 @@ export function requireFreshSheet(
   if (!isFresh(standing, fingerprints)) {
     throw stale(
       "the register or a runbook changed after the sheet was made",
-      "write a new sheet. Numbers and decisions carry over wherever the gap is the same",
+      "write a new sheet. A gap that has not changed keeps its number and its decision",
       ["sheet"],
     );
   }

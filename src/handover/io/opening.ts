@@ -71,7 +71,11 @@ async function tryUndoing(
   source: "backup" | "ticks",
 ): Promise<Records> {
   const work = await withUndoing(records, file, undone, source);
-  tell(work.errors.map(({ path, message }) => `warning: ${path} stays done: ${message}`));
+  tell(
+    work.errors.map(({ path, message }) =>
+      `warning: ${path} could not be taken back, and still counts as done: ${message}`
+    ),
+  );
   if (work.errors.length > 0) return records;
   tell(`warning: ${listInWords(undone.map(stepLabel))}: taken back ${WORK_SOURCES[source]}`);
   Object.assign(file, work.file);

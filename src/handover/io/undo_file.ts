@@ -43,7 +43,9 @@ export function readUndoFile(file: RegisterFile): UndoFile {
   } catch {
     // Text that is no JSON, or has another shape, is reported below.
   }
-  tell(`warning: ${path} is damaged, so done cannot take back the steps that it held`);
+  tell(
+    `warning: ${path} is damaged, so done --undo cannot take back the steps that were recorded in it`,
+  );
   return { steps: {} };
 }
 

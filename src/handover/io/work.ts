@@ -128,7 +128,7 @@ function gapsLeft(claims: Claim[], rows: Row[], standing: Standing): Finding[] {
     const claim = claimed.get(n ?? 0);
     // A replaced system has a new export gap of its own, which is not the gap that was claimed.
     if (!claim || gap.shared !== itemOf(standing, n ?? 0).shared) return [];
-    const how = claim.words ? `with ${excerpt(claim.words)}` : "even then";
+    const how = claim.words ? `with ${excerpt(claim.words)}` : "even after this step,";
     const message = `${gap.system}: ${how} the gap would stay open: ${gap.fault}`;
     return [{ code: "D02", path: `item ${n}`, message }];
   });

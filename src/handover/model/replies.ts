@@ -59,3 +59,9 @@ export interface Reply {
   leftOut: { items: number[]; why: string }[];
   errors: ReplyError[];
 }
+
+/** The numbers that a reply leaves open. Those that are `unanswered` are all checks. */
+export interface Undecided {
+  held: number[];
+  unanswered: number[];
+}

@@ -13,7 +13,7 @@ import {
   itemOf,
   type Standing,
 } from "../model/history.ts";
-import type { Reply, ReplyError } from "../model/replies.ts";
+import type { Reply, ReplyError, Undecided } from "../model/replies.ts";
 import { openQuestions } from "../rules/questions.ts";
 
 /** A provider can send this to a client as it is. */
@@ -30,8 +30,16 @@ export function leftOutInWords(leftOut: Reply["leftOut"]): string[] {
   );
 }
 
+export function unansweredInWords(checks: number[]): string[] {
+  return checks.length > 0 ? [`Checks not answered yet: ${checks.join(", ")}`] : [];
+}
+
 /** Every answer that is about to be recorded, item by item, however broadly the owner put it. */
-export function replyInWords(standing: Standing, reply: Reply, held: number[]): string[] {
+export function replyInWords(
+  standing: Standing,
+  reply: Reply,
+  { held, unanswered }: Undecided,
+): string[] {
   const { given, people, words, leftOut } = reply;
   const earlier = new Map(openQuestions(standing).map(({ n, answer }) => [n, answer]));
   const answers = Object.entries(given).flatMap(([n, answer]) => {
@@ -53,6 +61,7 @@ export function replyInWords(standing: Standing, reply: Reply, held: number[]): 
     "",
     ...leftOutInWords(leftOut),
     ...kept.length > 0 ? [`Decided before, and unchanged: ${kept.join(", ")}`] : [],
+    ...unansweredInWords(unanswered),
     `Held: ${held.join(", ") || "none"}`,
   ].map(oneLine);
 }

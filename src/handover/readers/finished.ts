@@ -61,7 +61,10 @@ export function readChecklist(value: unknown, path: string): ChecklistStep[] {
     const isWaiting = type === "question" || type === "timeout";
     throw new Refusal(
       `${path} is ${isWaiting ? `a ${type}, and ` : ""}not the result of a finished checklist`,
-      { hint: "finish the checklist, and save what handback.ts run or wait then prints" },
+      {
+        hint:
+          "finish the checklist, and save its result with handback.ts run or wait, adding --out FILE",
+      },
     );
   }
   return steps.map(({ id, status, inputs, completedAt }) => {

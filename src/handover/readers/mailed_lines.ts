@@ -35,6 +35,11 @@ export function isFilledBlank(line: string, systems: SystemNames): boolean {
   return label !== undefined && (ONLY_NUMBERS.test(label) || systems().has(foldName(label)));
 }
 
+/** The sheet ends with this sentence, so it comes back when an owner copies the sheet's last lines. */
+export function withoutSheetFooter(lines: string[]): string[] {
+  return lines.map((line) => line.replace(/(?:^| )This is sheet [0-9a-f]{16}\.?\s*$/, ""));
+}
+
 const WRAPPED_WORD = new RegExp(`^${WORD}(?=[ ,;.]*(\\d|$))`, "i");
 
 /** Mail programs wrap a long reply anywhere, even between a number and its word. */

@@ -138,10 +138,13 @@ function readNeeds(written: WrittenNeeds[], register: Register): void {
       if (position === undefined) {
         unknownNames++;
         const meant = unknownNames <= MAX_GUESSES && nearest(name, names);
-        const advice = meant ? `did you mean "${meant}"?` : "add it, or mend the name";
+        const advice = meant ? `did you mean "${meant}"?` : "add it, or correct the name";
         fields.fault(`needs[${index}]`, `"${name}" is not in the register; ${advice}`);
       } else if (register.systems[position].ended && !system.ended) {
-        fields.fault(`needs[${index}]`, `"${name}" has ended, so nothing in use may need it`);
+        fields.fault(
+          `needs[${index}]`,
+          `"${name}" has ended, so a system that is still in use cannot list it in "needs"`,
+        );
       } else if (register.systems[position] !== system) {
         needed.add(position);
       }

@@ -23,6 +23,7 @@ import {
   looksLikeAnswer,
   unknownNameIn,
   unwrap,
+  withoutSheetFooter,
 } from "./mailed_lines.ts";
 import {
   isKnownWord,
@@ -87,7 +88,8 @@ function readAnswers(line: string, written: string, sheet: Sheet): ReturnType<ty
 export function readTypedReply(text: string, questions: Questions): Reading {
   const sheet = sheetOf(questions);
   const reading: Reading = { choices: [], errors: [] };
-  for (const written of unwrap(text.split(/\r\n|[\r\n\u2028\u2029]/), questions.owner)) {
+  const lines = withoutSheetFooter(text.split(/\r\n|[\r\n\u2028\u2029]/));
+  for (const written of unwrap(lines, questions.owner)) {
     if (reading.errors.length >= MAX_REPLY_ERRORS) break;
     const line = withoutSystemNames(plainLine(written), sheet);
     const read = readAnswers(line, written, sheet);
@@ -100,6 +102,7 @@ export function readTypedReply(text: string, questions: Questions): Reading {
 /** With `readAs`, the relayer has stated the answers, and no line of the mail is read as one. */
 export function readMailedReply(mail: Mail, questions: Questions, readAs?: string): MailedReading {
   const split = splitMail(mail.lines);
+  const own = withoutSheetFooter(split.own).filter(Boolean);
   const reading: MailedReading = {
     ...readTypedReply(readAs ?? "", questions),
     lines: emptyReading(split),
@@ -107,10 +110,10 @@ export function readMailedReply(mail: Mail, questions: Questions, readAs?: strin
   };
   if (readAs === undefined) {
     const sheet = sheetOf(questions);
-    for (const line of unwrap(split.own, questions.owner)) sortOwnLine(line, sheet, reading);
+    for (const line of unwrap(own, questions.owner)) sortOwnLine(line, sheet, reading);
     for (const line of quotedLines(split)) sortQuotedLine(line, sheet, reading);
   } else {
-    reading.lines.others = split.own;
+    reading.lines.others = own;
     // Only the mail holds the owner's own words.
     for (const choice of reading.choices) choice.words = undefined;
   }
@@ -181,7 +184,8 @@ function unreadable(line: string, from: number): ReplyError {
   const quoted = excerpt(line, from);
   return {
     code: "R04",
-    message: `cannot read ${quoted} as a number or a system, and one word`,
+    message:
+      `cannot read ${quoted} as an answer, which is an item's number or a system's name followed by one word`,
     toOwner:
       `I was not sure how to take ${quoted}. If it has a condition, let us settle that first.`,
   };

@@ -173,7 +173,10 @@ function fitToKind(system: System, fields: Fields, { warnings }: Remarks): void 
 function fitToSharing(system: System, fields: Fields, { warnings }: Remarks): void {
   if (isJob(system)) {
     const advice = 'list the shared account that the job runs in, and name it in "needs"';
-    return fields.fault("shared", `is for an account, a data store or a bill: ${advice}`);
+    return fields.fault(
+      "shared",
+      `can be set only on an account, a data store or a bill: ${advice}`,
+    );
   }
   if (system.owner === CLIENT) {
     warnings.push(
@@ -222,10 +225,18 @@ function readBilling(
   const key = fields.raw("monthly") === undefined ? "monthly_usd" : "monthly";
   const monthly = fields.read(key, asMonthly, "C04");
   if (key === "monthly" && fields.raw("monthly_usd") !== undefined) {
-    fields.fault("monthly", "is given beside monthly_usd: keep one of the two", "C04");
+    fields.fault(
+      "monthly",
+      "cannot be given together with monthly_usd: keep one of the two",
+      "C04",
+    );
   }
   if (monthly === undefined && system.kind === "bill" && !system.shared) {
-    fields.fault(key, 'is missing: give it, or "monthly" with "currency"', "C04");
+    fields.fault(
+      key,
+      'is missing: give the monthly cost here, or as "monthly" with a "currency"',
+      "C04",
+    );
   }
   const stated = fields.read("currency", asCurrency, "C04");
   const currency = key === "monthly_usd" && monthly !== undefined ? "USD" : stated;

@@ -18,6 +18,7 @@ import {
   type Reply,
   type ReplyError,
   STOP_USING,
+  type Undecided,
 } from "../model/replies.ts";
 
 /** From the broadest to the most specific. A later kind overrides an earlier one. */
@@ -282,13 +283,19 @@ function mergedAnswer(item: Question, given?: Option): Option {
   return answer === "hold" && hasFailed ? "failed" : answer;
 }
 
-/** The items that are still undecided once the reply is added, in order. */
-export function heldAfter(questions: Questions, given: Answers): number[] {
+/**
+ * The items that are still undecided once the reply is added, in order. A check that the reply does
+ * not mention is only unanswered: the owner may not have got to it yet.
+ */
+export function undecidedAfter(questions: Questions, given: Answers): Undecided {
   const held: number[] = [];
+  const unanswered: number[] = [];
   questions.items.forEach((item, n) => {
-    if (mergedAnswer(item, given[n]) === "hold") held.push(n);
+    if (mergedAnswer(item, given[n]) !== "hold") return;
+    if (isCheck(item) && !given[n]) unanswered.push(n);
+    else held.push(n);
   });
-  return held.sort((a, b) => a - b);
+  return { held: held.sort((a, b) => a - b), unanswered: unanswered.sort((a, b) => a - b) };
 }
 
 /**

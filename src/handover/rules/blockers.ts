@@ -30,7 +30,7 @@ export function findBlockers(claims: Claim[], plan: Plan): Finding[] {
         return `${needs}; finish ${stepLabel(ending)} first, or in the same command`;
       }
       if (!ending && !isWaitOver) {
-        return `${needs}; once that works without it, name the step ${wait?.id} too`;
+        return `${needs}; once it is not needed any more, add the step ${wait?.id} to this command`;
       }
     }
   };
@@ -104,7 +104,11 @@ export function orderWarnings(claims: Claim[], { steps, ticked }: Plan): string[
   for (const step of awaited) for (const earlier of step.requires) awaited.add(earlier);
   const skipped = steps.filter((step) => awaited.has(step) && isSkipped(step));
   const labels = (some: Step[]): string => fewInWords(some.map(stepLabel), 8);
-  return [`the plan puts ${labels(early)} after what is not recorded as done: ${labels(skipped)}`];
+  return [
+    `you recorded ${labels(early)}, but these earlier steps of the plan are not recorded as done: ${
+      labels(skipped)
+    }`,
+  ];
 }
 
 /** Says which exports are still open when the provider's copies are deleted. `after` has the claims in it. */
@@ -114,5 +118,7 @@ export function deletionWarnings(claims: Claim[], after: Plan): string[] {
     .filter(({ code }) => code === "H03").map(({ n, system }) => `${system} (item ${n})`);
   if (open.length === 0) return [];
   const names = fewInWords(open, 8);
-  return [`deletion is confirmed while ${after.scan.register.client} has no export of ${names}`];
+  return [
+    `you recorded that the data is deleted, but ${after.scan.register.client} has no export of ${names}`,
+  ];
 }

@@ -26,7 +26,7 @@ export interface Claims {
   errors: Finding[];
 }
 
-const ALREADY_DONE = "it is already done";
+export const ALREADY_DONE = "it is already done";
 
 /** "item 3" for an item's step, and otherwise the step's id. */
 export function stepLabel({ id }: { id: string }): string {
@@ -99,7 +99,11 @@ export function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
     else for (const n of numbersIn(name, standing)) takeItem(n, name.first < name.last);
   }
   if (named.size + found.passedOver.length + found.errors.length === 0) {
-    found.errors.push({ code: "D01", path: "the range", message: "all its numbers have closed" });
+    found.errors.push({
+      code: "D01",
+      path: "the range",
+      message: "every item in it has closed, so there is nothing to record",
+    });
   }
   found.claims = steps.filter((step) => named.has(step)).map((step) => ({ step, day, words: "" }));
   return found;

@@ -38,7 +38,7 @@ export function withWords(given: GivenWords[], found: Claims, register: Register
 
 function wordsNotNeeded(label: string): Refusal {
   if (label) {
-    return new Refusal(`--with gives words to ${label}, where none are wanted`, {
+    return new Refusal(`--with gives words for ${label}, but this command has no use for them`, {
       hint: "give words only to an item that you are finishing and that needs some, and only once",
     });
   }

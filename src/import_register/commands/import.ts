@@ -134,7 +134,9 @@ export function importFiles(path: string, sources: Source[], call: Call, options
   tell(report.warnings.map((warning) => `warning: ${warning}`));
   if (report.kept.length > 0) {
     tell(
-      `note: to take the file's values in place of those kept: ${sameCommand(call, "--overwrite")}`,
+      `note: to replace the register's values with the file's, run: ${
+        sameCommand(call, "--overwrite")
+      }`,
     );
   }
   say(wrote.map((file) => `wrote ${file}`));

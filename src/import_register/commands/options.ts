@@ -54,7 +54,7 @@ function readOptions(call: Call): Options {
       call,
       "spending",
       SIGNS,
-      "give the sign that the statement gives a purchase",
+      "say whether the statement shows purchases as negative or as positive amounts",
     ),
     currency,
   };
@@ -81,7 +81,7 @@ function requireOneMode(call: Call, hasFiles: boolean): void {
     const reading = ["date-order", "map", "overwrite", "review", "folder", "encoding"];
     const flag = [...Object.keys(SETTING_FLAGS), ...reading, ...STATEMENT_FLAGS].find(call.has);
     if (!hasFiles && !flag) return;
-    throw new Refusal(`--to-csv does not go with ${hasFiles ? "files to read" : `--${flag}`}`, {
+    throw new Refusal(`--to-csv cannot be used with ${hasFiles ? "files to read" : `--${flag}`}`, {
       hint: "import first, then export: " +
         kitCommand(call, call.tool.name, call.args[0], ...carried(call, "to-csv")),
     });
@@ -93,7 +93,7 @@ function requireOneMode(call: Call, hasFiles: boolean): void {
     });
   }
   if (call.has("review") && call.has("overwrite")) {
-    throw new Refusal("--review does not go with --overwrite", {
+    throw new Refusal("--review cannot be used with --overwrite", {
       hint: "leave it out: a review changes no register",
     });
   }

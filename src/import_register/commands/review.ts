@@ -40,7 +40,7 @@ export function reviewSources(
   const names = namesOf(register);
   if (!names.client || !names.provider) {
     report.warnings.push(
-      "without --client and --provider, neither side's logins or folders can be told from others'",
+      "without --client and --provider, the review cannot tell which logins and folders are the client's or the provider's",
     );
   }
   const sides = sidesOf(names);

@@ -33,7 +33,9 @@ function readStatements(
   report: Report,
 ): Entry[] {
   const { paidBy = "", today } = options;
-  if (statements.length === 0) report.warnings.push("--paid-by: no file is a statement");
+  if (statements.length === 0) {
+    report.warnings.push("--paid-by is for a card or bank statement, and none of the files is one");
+  }
   const payer = Parties.named(names, report.readAs).read(paidBy);
   if (payer instanceof Unreadable) {
     throw new Refusal(`--paid-by ${paidBy} ${payer.why}`, {

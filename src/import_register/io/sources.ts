@@ -67,7 +67,7 @@ async function openFirstSheet(file: string, options: Options): Promise<Source> {
     if (!source) continue;
     const others = sheets.toSpliced(at, 1).map(({ name }) => quoted(name));
     const warning = `${file}: only the sheet ${quoted(sheet.name)} is read, and not ` +
-      `${listInWords(others, "or")}; save another as a file of its own to have it read`;
+      `${listInWords(others, "or")}; to import another sheet, save it as a file of its own`;
     return { ...source, warnings: others.length > 0 ? [warning] : [] };
   }
   throw first ? unknownTable(first) : noRows(file);

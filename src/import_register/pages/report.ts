@@ -1,6 +1,6 @@
 /** Puts the report of an import into words. */
 import type { JsonObject } from "../../lib/json.ts";
-import { fewInWords } from "../../lib/words.ts";
+import { counted, fewInWords } from "../../lib/words.ts";
 import type { Difference, Report } from "../model/report.ts";
 import { mayHoldSecret, PASSWORD_HEADING, quoted } from "../model/secrets.ts";
 import type { Source } from "../model/sources.ts";
@@ -26,7 +26,9 @@ export function reportLines(report: Report): string[] {
     },
   );
   return [
-    ...read.map(({ file, format, systems }) => `read ${file}: ${format}, ${systems} system(s)`),
+    ...read.map(({ file, format, systems }) =>
+      `read ${file}: ${format}, ${counted(systems, "system")}`
+    ),
     ...readings,
     ...new Set(matched.map(({ found, system }) => `matched ${quoted(found)} to ${system}`)),
     ...added.map(({ system, kind }) => `added ${system} (${kind})`),

@@ -148,7 +148,7 @@ function readKind({ text, sheet, warn }: Cell): string | undefined {
 
 function readParty({ text, sheet }: Cell): string | Unreadable {
   if (saysNothing(text)) return UNKNOWN;
-  return SAYS_YES.test(text) ? new Unreadable("does not say who") : sheet.parties.read(text);
+  return SAYS_YES.test(text) ? new Unreadable("does not name anyone") : sheet.parties.read(text);
 }
 
 /** For a field that a system may not use at all. There "n/a" is no gap, and "?" is one. */

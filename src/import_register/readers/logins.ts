@@ -94,7 +94,7 @@ function warnOfLayout(layout: LoginLayout, { file, options }: SourceFile, report
   }
   if (layout.users.length === 0) {
     const what =
-      'has no login column, so whose mailbox each login is stays unseen; head it "Username"';
+      'has no login column, so it cannot show whose mailbox each login uses; give that column the heading "Username"';
     report.warnings.push(`${file} ${what}`);
   }
   if (layout.folder < 0 && options.folders.length > 0) {

@@ -12,7 +12,7 @@ export function whyNoSystem(row: Row, layout: Layout): string | undefined {
   if (isBlank(name)) return "it has no name";
   const isDescribed = cellOf(row, "kind", layout) || cellOf(row, "exact", layout);
   if (isDescribed) return undefined;
-  if (/^[`~=#|+]+$/.test(name)) return "it is only a rule or a fence";
+  if (/^[`~=#|+]+$/.test(name)) return "it is only a dividing line";
   if (TOTAL.test(name)) return "it is a total";
 }
 

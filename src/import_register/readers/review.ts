@@ -122,7 +122,7 @@ function readRecord(text: string, place: string): ReviewRecord & { register?: Js
   const field = fieldIn(against);
   const isSound = version === REVIEW_VERSION && typeof name === "string" && isObject(register);
   if (!isSound || !isObject(value) || (against !== undefined && !field)) {
-    throw new Refusal(`${place}: this is not a review's record`, { hint });
+    throw new Refusal(`${place}: this cell does not hold what a review writes there`, { hint });
   }
   const parties = SETTINGS_OF_SIDES.filter((key) => typeof register[key] === "string");
   return {

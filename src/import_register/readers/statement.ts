@@ -27,7 +27,7 @@ export function openStatement(given: SourceFile, known?: Csv): Source | undefine
   if (!layout) return undefined;
   if (!options.isReview || options.paidBy === undefined) {
     throw new Refusal(`${file} is a card or bank statement, which needs --review and --paid-by`, {
-      hint: "add --review found.csv, and --paid-by provider or --paid-by client for whose it is",
+      hint: "add --review found.csv, and --paid-by provider or --paid-by client to say who pays it",
     });
   }
   const charges = (isOnlyStatement: boolean, report: Report): Charge[] => {
@@ -41,7 +41,7 @@ export function openStatement(given: SourceFile, known?: Csv): Source | undefine
     const others = read.movements.length - spent.length;
     if (spent.length === 0) report.warnings.push(`${file} has no charges`);
     report.notes.push(
-      `${file}: ${counted(spent.length, "charge")}, with spending read as ${sign}; passed over ` +
+      `${file}: ${counted(spent.length, "charge")}, with spending read as ${sign}; skipped ` +
         `${counted(others, "refund or repayment", "refunds or repayments")} and ` +
         counted(read.pending, "pending row"),
     );
@@ -123,7 +123,7 @@ function warnOfUnreadable(
   if (unreadable.length === 0) return;
   const rows = fewInWords(unreadable, 5);
   const what = `${file}, row ${rows}: the date, the payee or the amount cannot be read`;
-  if (unreadable.length <= movements.length) report.warnings.push(`${what}, and it is passed over`);
+  if (unreadable.length <= movements.length) report.warnings.push(`${what}, and it is skipped`);
   else throw new Refusal(what, { hint: "export the statement again as CSV, and do not edit it" });
 }
 

@@ -90,14 +90,16 @@ export function inChosenFolders<Login extends { folders: FolderPath[] }>(
     else throw new Refusal(what, { hint: `give --folder one of its folders: ${all}` });
   }
   if (!choice.isClients && options.folders.length === 0 && names.length > 1) {
-    report.notes.push(`${file}: all ${names.length} folders are read; --folder NAME picks some`);
+    report.notes.push(
+      `${file}: all ${names.length} folders are read; to read only some, add --folder NAME`,
+    );
   }
   const { read = [], left = [] } = Object.groupBy(
     logins,
     ({ folders }) => folders.some(choice.reads) ? "read" : "left",
   );
   const why = options.folders.length > 0
-    ? "--folder does not pick it"
+    ? "it is not in a folder that --folder names"
     : "it is outside the client's folder; --folder NAME picks the folders to read";
   for (const [name, inside] of Map.groupBy(left, ({ folders }) => folders[0].join("/"))) {
     const folder = name ? `the folder ${quoted(name)}` : "outside any folder";

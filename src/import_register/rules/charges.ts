@@ -113,7 +113,7 @@ const SOUNDS_LIKE_SUBSCRIPTION =
 function reportPassedOver(payees: Charge[][], report: Report): void {
   if (payees.length === 0) return;
   report.notes.push(
-    `passed over ${counted(payees.length, "payee")} with no steady, recurring charge`,
+    `skipped ${counted(payees.length, "payee")} with no steady, recurring charge`,
   );
   for (const charges of payees) {
     const last = charges[charges.length - 1];

@@ -53,7 +53,9 @@ function settleShared(row: Entry, kind: string, report: Report): void {
   if (!isJobKind(kind)) row.assumed.account_owner = "provider";
   else {
     delete row.stated.shared;
-    report.warnings.push(`${row.place}: a job cannot be shared; mark what it runs on instead`);
+    report.warnings.push(
+      `${row.place}: a job cannot be shared; mark the account that it runs on as shared instead`,
+    );
   }
 }
 
@@ -144,7 +146,7 @@ export function resolveDecisions(rows: DecidedRow[], memory: Memory, report: Rep
   if (waiting > 0) {
     report.notes.push(
       `${counted(waiting, "row")} with no decision will be in the next review, ` +
-        "except any that only ignored jobs need",
+        "unless it is needed only by jobs that you ignored",
     );
   }
   const { unlisted = [], contradicted = [] } = Object.groupBy(

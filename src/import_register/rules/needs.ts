@@ -57,7 +57,9 @@ export function resolveNeeds(
     const meant = suggestionsLeft > 0 ? nearest(name, allNames) : undefined;
     suggestionsLeft--;
     report.warnings.push(
-      `${place}: no system is named ${quoted(name)}, which check refuses (C02); ` +
+      `${place}: no system is named ${
+        quoted(name)
+      }, so handover.ts will refuse the register (C02); ` +
         (meant ? `did you mean ${quoted(meant)}?` : "give it a row of its own"),
     );
     return [name];

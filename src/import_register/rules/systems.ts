@@ -63,10 +63,14 @@ function mergeEntry(system: JsonObject, entry: Entry, rule: MergeRule, overwrite
 function warningsAbout(system: JsonObject, { assumed }: Entry): string[] {
   const warnings = [];
   if (textAt(system, ["kind"]) === "bill" && isBlank(textAt(system, ["billing", "monthly"]))) {
-    warnings.push('a bill needs an amount or "usage", or check refuses it (C04)');
+    warnings.push(
+      'a bill needs an amount or "usage", or handover.ts will refuse the register (C04)',
+    );
   }
   if (isJobKind(textAt(system, ["kind"])) && valueAt(system, ["shared"]) === true) {
-    warnings.push("a job cannot be shared, and check refuses it (C02); mark what it runs on");
+    warnings.push(
+      "a job cannot be shared, so handover.ts will refuse the register (C02); mark the account that it runs on as shared instead",
+    );
   }
   const secondFactor: Path = ["sign_in", "second_factor"];
   const saysNone = (text: string): boolean => SAYS_NO.test(text) || SAYS_UNUSED.test(text);

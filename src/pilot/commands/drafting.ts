@@ -2,11 +2,11 @@
 import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { type Finding, findingLine } from "../../lib/fields.ts";
-import { writeBlanks } from "../../lib/init.ts";
+import { printSchema, writeBlanks } from "../../lib/init.ts";
 import { indentedJson, type JsonObject } from "../../lib/json.ts";
 import { nextAfterErrors, nextCommand } from "../../lib/next.ts";
 import { schemaDocument } from "../../lib/schema.ts";
-import { say, sayJson } from "../../lib/terminal.ts";
+import { say } from "../../lib/terminal.ts";
 import { withBaselines } from "../io/baselines.ts";
 import { readTermsFile } from "../io/inputs.ts";
 import { SCHEMAS, TEMPLATES } from "../model/schema.ts";
@@ -23,12 +23,14 @@ export function init(call: Call): number {
   });
 }
 
-export function schema({ args: [kind = "terms"] }: Call): number {
+export function schema(call: Call): number {
+  const [kind = "terms"] = call.args;
   if (!Object.hasOwn(SCHEMAS, kind)) {
-    throw new Refusal(`there is no schema "${kind}"`, { hint: "ask for terms or results" });
+    throw new Refusal(`there is no schema "${kind}"`, {
+      hint: "run schema terms, or schema results",
+    });
   }
-  sayJson(schemaDocument(`Pilot ${kind}`, SCHEMAS[kind]));
-  return EXIT.fine;
+  return printSchema(call, schemaDocument(`Pilot ${kind}`, SCHEMAS[kind]));
 }
 
 export async function check(call: Call): Promise<number> {

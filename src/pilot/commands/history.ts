@@ -13,7 +13,11 @@ export async function historyCommand(call: Call): Promise<number> {
   using _lock = lockIfThere(out);
   const history = await openHistory(out);
   if (history.entries.length === 0) {
-    throw stale(`there is no history in ${out}`, "the first sheet starts one", ["sheet"]);
+    throw stale(
+      `there is no history in ${out}`,
+      "write the first sheet, which starts the history",
+      ["sheet"],
+    );
   }
   const entries = history.entries.map((entry) => {
     const { seq, at, event } = entry;

@@ -57,7 +57,8 @@ interface Offered {
   isVoid: boolean;
 }
 
-const NO_AGREEMENT = "the owner's own, unquoted text does not agree to the sheet's code";
+const NO_AGREEMENT =
+  "outside what it quotes, the mail does not say that the owner agrees to the sheet's code";
 
 /** What the relayer may leave undecided, and the words for each meaning. */
 const MATTERS = { terms: "the terms", study: "the case study" } as const;

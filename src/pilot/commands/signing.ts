@@ -123,7 +123,7 @@ export async function withdraw(call: Call): Promise<number> {
   };
   const history = await extendHistory(before, terms.client, { event: "withdrawal", ...decision });
   const effect = standing.scores.length > 0
-    ? "The report now says so. Copies that were sent out do not."
+    ? "The report now says that consent is withdrawn. Copies that you have already sent do not."
     : "Any report from before is out of date: run score again.";
   return finishDecision(call, { out, history, decision, mail }, effect);
 }

@@ -65,7 +65,9 @@ function triedInWords(measure: Measure, reading: Reading): string[] {
   const details = [
     workingInWords(measure, reading),
     met && measure.baseline !== undefined &&
-    `These rows already meet the target of ${targetInWords(measure)}, so it would show no change.`,
+    `These rows already meet the target of ${
+      targetInWords(measure)
+    }, so meeting it in the pilot would prove no improvement.`,
   ];
   return [
     `${measure.name} (${measure.unit}): ${value === null ? `no figure, because ${why}` : short}`,

@@ -57,6 +57,8 @@ function pythonKitSignature(
     throw misfit("signed_at is not a time");
   }
   if (typeof case_study !== "boolean") throw misfit("case_study is neither true nor false");
-  if (case_study && !terms.caseStudyScope) throw misfit("it has consent that was never asked for");
+  if (case_study && !terms.caseStudyScope) {
+    throw misfit("it records consent to a case study, but the terms do not ask for one");
+  }
   return { ...copy, by, on, case_study };
 }

@@ -86,7 +86,11 @@ function checkRecipe(recipe: Recipe, time: Timekeeping, fields: Fields): void {
       "where",
       "is missing: say which rows count towards the share",
     ],
-    [per && statistic !== "count" && statistic !== "sum", "per", "divides only a count or a sum"],
+    [
+      per && statistic !== "count" && statistic !== "sum",
+      "per",
+      "can be used only with a count or a sum",
+    ],
     [when && !time.workingHours, "when", "needs working_hours in the terms"],
     [stopsClock && !time.workingHours, "value", "needs working_hours in the terms"],
     [exportTimezone && !time.timezone, "export_timezone", "needs a timezone in the terms"],

@@ -128,7 +128,11 @@ function readDates(fields: Fields, maxDays: number): { start: Day; end: Day } {
   const days = lengthOf({ from: start, to: end });
   if (days < 2) fields.fault("end", "must be after the start", "P02");
   if (days > maxDays) {
-    fields.fault("end", `makes ${days} days, counting both; the most is ${MAX_DAYS}`, "P02");
+    fields.fault(
+      "end",
+      `makes the pilot ${days} days long, counting its first and last day; the limit is ${MAX_DAYS}`,
+      "P02",
+    );
   }
   return { start, end };
 }

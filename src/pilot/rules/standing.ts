@@ -121,7 +121,7 @@ export function requireSigned({ counting }: Standing, out: string): Version {
   if (counting) return counting;
   throw stale(
     `there is no sign-off in ${out}`,
-    "the owner must sign the terms first. To write them",
+    "the owner must sign the terms first. To write the sheet for signing",
     ["sheet"],
   );
 }
@@ -139,7 +139,9 @@ export function requireFreshSheet(
     throw needsSheet("the terms changed after the sheet was made");
   }
   if (byEmail && !sheet.code) {
-    throw needsSheet("the Python kit's sheet has no code for a mail to name");
+    throw needsSheet(
+      "the sheet was made by the Python kit, so it has no code that a mail could agree to",
+    );
   }
   if (byEmail && decided && decided.seq > sheet.entry.seq) {
     throw needsSheet("this sheet's code has been used, and a mail counts only once");

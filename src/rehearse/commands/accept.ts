@@ -3,7 +3,7 @@ import { isBlank } from "../../lib/blanks.ts";
 import type { Call } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { ask, notConfirmed, requirePerson, requireYes } from "../../lib/gate.ts";
-import { nextCommand } from "../../lib/next.ts";
+import { carried, nextCommand, tellNext } from "../../lib/next.ts";
 import { say, sayJson, tell } from "../../lib/terminal.ts";
 import { gatherEvidence } from "../io/evidence.ts";
 import { openProject, warnWithoutGit } from "../io/project.ts";
@@ -40,9 +40,20 @@ export async function acceptCommand(call: Call): Promise<number> {
     throw cannotAccept("a receipt was replaced while you were answering", "run the command again");
   }
   const wrote = writeRecord(project, path, acceptance);
-  if (call.has("json")) sayJson({ ok: true, ...acceptance, wrote });
+  const next = {
+    text: "confirm that everything is settled",
+    command: nextCommand(
+      call,
+      "status",
+      project.file,
+      ...carried(call, "receipt"),
+      ...carried(call, "with-receipt"),
+    ),
+  };
+  if (call.has("json")) sayJson({ ok: true, ...acceptance, wrote, next });
   else {
     say([...acceptance.statement, `wrote ${path}`]);
+    tellNext(next);
     say("ACCEPTED. The statement above is safe to publish.", "good");
   }
   return EXIT.fine;
@@ -68,11 +79,17 @@ async function requireReadiness(
     const run = nextCommand(call, "run", project.file);
     throw cannotAccept(automated.why, `run the whole rehearsal until it passes: ${run}`);
   }
-  const elsewhere = "run the same revision and plan on that host, then add --with-receipt FILE";
+  const elsewhere =
+    "run the same revision and plan on that system, copy its receipt here, then add --with-receipt FILE";
   if (unusable.length > 0) throw cannotAccept(unusable[0], elsewhere);
   const owed = hostChecks.filter(({ state }) => state !== "passed")
     .map(({ id, os }) => `${id} (${HOSTS[os]})`);
-  if (owed.length > 0) throw cannotAccept(`a host check is owed: ${shortList(owed)}`, elsewhere);
+  if (owed.length > 0) {
+    throw cannotAccept(
+      `these steps have yet to pass on another operating system: ${shortList(owed)}`,
+      elsewhere,
+    );
+  }
   return [receipt, ...brought.map((other) => other.receipt)].filter((one) => isRecord(one));
 }
 
@@ -80,7 +97,11 @@ async function askRole(names: string[]): Promise<string> {
   const role = await ask("Your role, such as Maintainer (not your name):");
   if (isBlank(role) || /^(y|yes|n)$/i.test(role)) throw notConfirmed("no role was given");
   const detail = privateDetailIn(role, names);
-  if (detail) throw notConfirmed(`that role seems to hold ${detail}, and it would be shared`);
+  if (detail) {
+    throw notConfirmed(
+      `that role seems to hold ${detail}, and the role goes into a statement that may be published`,
+    );
+  }
   return role;
 }
 
@@ -90,7 +111,7 @@ async function interview(project: Project, receipts: Sealed<Receipt>[]): Promise
   warnWithoutGit(project);
   tell([
     `You are about to accept ${plan.title}, at ${subjectInWords(receipts[0])}.`,
-    "The automated run passed, and says nothing about you. Answer only for what you did yourself.",
+    "The automated run passed, but it does not show what you can do. Answer only for what you did yourself.",
   ]);
   const role = await askRole(names);
   for (const { label } of plan.human) await requireYes(`Have you shown this: "${label}"?`);

@@ -3,9 +3,11 @@ import { join } from "node:path";
 import type { Call } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { cannotRead, IS_WINDOWS, statOf, writeFiles } from "../../lib/files.ts";
+import { type Next, nextCommand, sameCommand, tellNext } from "../../lib/next.ts";
 import { emit, say, sayJson, tell } from "../../lib/terminal.ts";
 import { counted } from "../../lib/words.ts";
 import { filesBelow, hashFile, linksOutOf } from "../io/contents.ts";
+import { PLAN_FILE } from "../model/plan.ts";
 import { shortList } from "../model/records.ts";
 import { isEmptyFile, manifestLine, type Member } from "../readers/manifest.ts";
 
@@ -26,7 +28,9 @@ export async function manifestCommand(call: Call): Promise<number> {
     if (name === "SHA256SUMS" || await isOwnOutput(path)) continue;
     if (earlierOutput && Deno.realPathSync(path) === earlierOutput) continue;
     if (linksOutOf(folder, path)) {
-      tell(`warning: ${name} is a link out of ${folder}; verify needs the file itself there`);
+      tell(
+        `warning: ${name} is a link to a file outside ${folder}, which a verify step will refuse; put the file itself there`,
+      );
     }
     const sha256 = await hashFile(path).catch((error) => Promise.reject(cannotRead(path, error)));
     members.push({ name, sha256 });
@@ -35,11 +39,30 @@ export async function manifestCommand(call: Call): Promise<number> {
   // A file or a pipe gets each name exactly. On a terminal, `say` removes control characters.
   const text = members.map((member) => manifestLine(member) + "\n").join("");
   const wrote = out === undefined ? undefined : writeFiles([[out, text]]);
-  if (call.has("json")) sayJson({ ok: true, members, wrote });
-  else if (wrote) say(`wrote ${out}, with the checksums of ${counted(members.length, "file")}`);
-  else if (Deno.stdout.isTerminal()) say(members.map(manifestLine));
-  else emit(Deno.stdout, text);
+  const next = nextAfterManifest(call, out);
+  if (call.has("json")) sayJson({ ok: true, members, wrote, next });
+  else if (wrote) {
+    tellNext(next);
+    say(`wrote ${out}, with the checksums of ${counted(members.length, "file")}`);
+  } else {
+    if (Deno.stdout.isTerminal()) say(members.map(manifestLine));
+    else emit(Deno.stdout, text);
+    tellNext(next);
+  }
   return EXIT.fine;
+}
+
+function nextAfterManifest(call: Call, out: string | undefined): Next {
+  if (out === undefined) {
+    return {
+      text: 'a "verify" step reads these checksums from a file. If you have not saved them, run',
+      command: sameCommand(call, "--out", join(call.args[0], "SHA256SUMS")),
+    };
+  }
+  return {
+    text: `add a "verify" step that names ${out} to the plan, then check the plan`,
+    command: nextCommand(call, "check", ...statOf(PLAN_FILE) ? [] : ["FILE"]),
+  };
 }
 
 /** A failed export often leaves empty files, and a backup of them would match its manifest. */

@@ -70,7 +70,9 @@ export async function runCommand(call: Call): Promise<number> {
   const verdict = verdictOf(plan.steps, receipt.steps, receipt.os);
   const wrote = path ? writeRecord(project, path, receipt) : [];
   if (!path && verdict === "fail" && statOf(join(project.folder, RECEIPT_FILE))) {
-    tell("warning: an earlier receipt still stands; run without --no-receipt to replace it");
+    tell(
+      "warning: the receipt of an earlier run still counts, although this run failed; run without --no-receipt to replace it",
+    );
   }
   if (verdict === "pass" && !fresh) await warnOfUndoneSteps(project, chosen);
 

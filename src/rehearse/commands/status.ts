@@ -18,7 +18,7 @@ export async function statusCommand(call: Call): Promise<number> {
   const open = firstOpenPart(standing);
   warnWithoutGit(project);
   tell(unusable.map((why) => `warning: not counted as a pass: ${why}`));
-  const next = open && nextAction(open, call, project);
+  const next = nextAction(open, call, project);
   if (call.has("json")) {
     const ok = open === undefined;
     const { plan_sha256, git } = evidence.current;
@@ -41,17 +41,24 @@ export async function statusCommand(call: Call): Promise<number> {
   return EXIT.fine;
 }
 
-function nextAction(open: Part, call: Call, { file }: Project): Next {
+function nextAction(open: Part | undefined, call: Call, { file }: Project): Next {
   const receipt = carried(call, "receipt");
+  if (!open) {
+    return {
+      text: "nothing is left. When the project changes, rehearse it again",
+      command: nextCommand(call, "run", file, ...receipt),
+    };
+  }
   if (open === "automated") {
     return { text: "run the rehearsal", command: nextCommand(call, "run", file, ...receipt) };
   }
   if (open === "hostChecks") {
     return {
-      text: "run the same revision on that host, and bring its receipt here as FILE",
+      text:
+        "run the same revision on the other operating system, copy its receipt here as FILE, then run",
       command: sameCommand(call, "--with-receipt", "FILE"),
     };
   }
   const command = nextCommand(call, "accept", file, ...receipt, ...carried(call, "with-receipt"));
-  return { text: "the successor runs", command };
+  return { text: "to accept the project, the successor runs", command };
 }

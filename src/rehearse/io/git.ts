@@ -25,7 +25,7 @@ function askGit({ git, top }: Repository, ...args: string[]): { code: number; te
   // Exit 1 with no message is how git answers "no". Any other failure could hide a change.
   if (code === 0 || (code === 1 && !said)) return { code, text: new TextDecoder().decode(stdout) };
   throw new Refusal(`git ${args[0]} failed in ${top}: ${said || `exit ${code}`}`, {
-    hint: "mend the repository until git status works there, then try again",
+    hint: "repair the repository until git status works there, then try again",
   });
 }
 
@@ -134,9 +134,12 @@ export function requireCommittedPlan(
   const path = relative(repository.top, join(folder, basename(file))).replaceAll(sep, "/");
   const committed = askGit(repository, "rev-parse", "-q", "--verify", `HEAD:${path}`).text;
   if (committed === askGit(repository, "hash-object", "--", path).text) return repository;
-  throw new Refusal(`--fresh runs what is committed, and ${file} is not committed as it stands`, {
-    hint: "commit it, then run again",
-  });
+  throw new Refusal(
+    `--fresh runs what is committed, and ${file} is new or has uncommitted changes`,
+    {
+      hint: "commit it, then run again",
+    },
+  );
 }
 
 /** The same project as a stranger would get it: what is committed, and nothing else. */

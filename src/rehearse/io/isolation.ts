@@ -65,7 +65,7 @@ function linuxIsolations(unshare: string): Isolation[] {
   const asUser = [unshare, "--map-current-user"];
   const warning = ip || ifconfig
     ? undefined
-    : "neither ip nor ifconfig is installed, so steps have no loopback of their own";
+    : "neither ip nor ifconfig is installed, so a step cannot reach a server that it starts on localhost";
   return [["--net", "--pid", "--kill-child", "--mount-proc"], ["--net"]]
     .flatMap((own) => [
       [unshare, ...own, ...inside],
@@ -78,6 +78,6 @@ function linuxIsolations(unshare: string): Isolation[] {
 function macIsolations(sandboxExec: string): Isolation[] {
   const profile = "(version 1) (allow default) (deny network*) " +
     "(allow network* (local unix-socket)) (allow network* (remote unix-socket))";
-  const warning = "on macOS a step that is cut off from the network has no loopback either";
+  const warning = "on macOS a step that is cut off from the network cannot reach localhost either";
   return [{ launcher: [sandboxExec, "-p", profile], network: "blocked", warning }];
 }

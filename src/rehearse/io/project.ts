@@ -21,7 +21,8 @@ export async function inspectProject(
   const file = statOf(named)?.isDirectory ? join(named, PLAN_FILE) : named;
   if (!statOf(file)) {
     throw new Refusal(`cannot read ${file}: there is no such file`, {
-      hint: "name the plan or its folder, or draft one with: init FOLDER",
+      hint: "name the plan or its folder. To draft a plan, run",
+      run: ["init"],
     });
   }
   const value = readJsonFile(file);
@@ -44,7 +45,8 @@ export async function openProject(call: Call): Promise<Project> {
   throw new Refusal(
     `${project.file} has ${counted(findings.length, "fault")}, so nothing was done`,
     {
-      hint: "mend what is listed; the check command says when the plan is valid",
+      hint: "correct what is listed above, then check the plan",
+      run: ["check", project.file],
     },
   );
 }

@@ -55,7 +55,7 @@ async function performCheck(check: Check, stage: Stage): Promise<Result> {
   if (changed.length === 0) return result;
   return {
     ...result,
-    causes: [...result.causes, `the tree changed as it ran: ${shortList(changed)}`],
+    causes: [...result.causes, `the project's files changed while it ran: ${shortList(changed)}`],
     advice: [`list caches and build output in .gitignore, or have the step write to ${SCRATCH}`],
   };
 }
@@ -72,7 +72,7 @@ async function runProgram(check: RunCheck, stage: Stage): Promise<Result> {
   const tail = output.tail();
   if (timedOut) {
     const causes = [
-      `it timed out after ${check.timeoutS} s, and was ended with all that it started`,
+      `it timed out after ${check.timeoutS} s, and was stopped along with every program that it started`,
     ];
     return { causes, tail, facts: { status: "timeout", ...output.summary() } };
   }

@@ -46,7 +46,7 @@ export function readPlan(value: unknown, names: string[], remarks: Remarks): Pla
   const written = fields.list("steps");
   if (written.length > STEP_LIMIT) {
     throw new Refusal(`${remarks.file} has more than the limit of ${STEP_LIMIT} steps`, {
-      hint: "let one step run many checks",
+      hint: "combine steps, for example by having one step run a script",
     });
   }
   if (written.length === 0) fields.fault("steps", "is missing or empty: give at least one step");
@@ -98,7 +98,8 @@ function readItem(fields: Fields, seenIds: Set<string>, names: string[]): Item {
 function requireShareable(fields: Fields, key: string, text: string, names: string[]): void {
   const detail = privateDetailIn(text, names);
   if (!detail) return;
-  const message = `seems to hold ${detail}, and would be shared; say it in general words`;
+  const message =
+    `seems to hold ${detail}, and this text goes into records that may be published; say it in general words`;
   fields.fault(key, message, "PRIVATE_DETAIL");
 }
 

@@ -31,7 +31,7 @@ function whyStale(record: Subject, current: Subject): string | undefined {
     return `it is for ${revisionInWords(record)}, and this is ${revisionInWords(current)}`;
   }
   if (record.fresh || record.changes_sha256 === current.changes_sha256) return undefined;
-  return "the uncommitted changes in the tree are not the ones that it saw";
+  return "the project's uncommitted changes are not the same as when it was made";
 }
 
 /** The verdict is worked out again from the steps. A receipt's own `ok` is never enough. */
@@ -74,7 +74,7 @@ function judgeAcceptance(
   const given = `on ${acceptance.accepted_at.slice(0, 10)}, in the role "${acceptance.role}"`;
   const stale = whyStale(acceptance, current);
   if (!stale) return { state: "accepted", why: `given ${given}` };
-  return { state: "stale", why: `the one given ${given}, no longer counts: ${stale}` };
+  return { state: "stale", why: `the acceptance given ${given}, no longer counts: ${stale}` };
 }
 
 /** Judges the receipts from other hosts. `failure` is set if a step for every host failed there. */
