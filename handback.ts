@@ -106,7 +106,7 @@ const { parseArgs } = await import("node:util");
 //   lib/json_file.ts           Reads a JSON file that a user wrote
 //   lib/programs.ts            Finds other programs
 //   lib/out_file.ts            Guards the file that `--out` names, so that a slip of the hand cannot replace another one
-//   lib/init.ts                The commands `init` and `schema` of every tool
+//   lib/init.ts                Two commands that the tools share
 //   main.ts                    Starts the tool
 
 // ── usage.ts ─────────────────────────────────────────────────────────────────────────────────────
@@ -3165,7 +3165,7 @@ function warnOfMove({ id, port, earlierPort }: Session): void {
   tell([
     `warning: port ${earlierPort} was taken, so the page has moved to port ${port}.`,
     "A tab at the old address cannot reconnect. Copy any unsaved text from it before closing it,",
-    `and paste it into the new page, whose address \`open ${id}\` prints.`,
+    `and paste it into the new page, whose address the command \`open ${id}\` prints.`,
   ]);
 }
 
@@ -7472,7 +7472,7 @@ function requireReplaceable(path: string, what: string, opening: RegExp): void {
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
+// Two commands that the tools share: `init`, which never overwrites a file, and `schema`.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {

@@ -165,7 +165,7 @@ const { parseArgs } = await import("node:util");
 //   lib/rival_histories.ts    Refuses a history that two people have each added to
 //   lib/history.ts            Reads and extends the `history.jsonl` of an OUT folder, and shows it
 //   lib/out_folder.ts         Checks that the files of an OUT folder agree with its history
-//   lib/init.ts               The commands `init` and `schema` of every tool
+//   lib/init.ts               Two commands that the tools share
 //   lib/json_file.ts          Reads a JSON file that a user wrote
 //   lib/checker_place.ts      Tells a provider where the client's checker is
 //   main.ts                   Starts the tool
@@ -209,7 +209,7 @@ folder for that client's pages and records. status expects it beside the registe
   --steps                         plan: list the steps that are left, with the names to give to done
   --with WORDS                    done: what the step asks for, such as how to export, or a name
   --with 3=WORDS                  done: the same, for item 3; may be given again
-  --from RESULT                   done: record the steps that were finished in a handback.ts checklist
+  --from RESULT                   done: record the steps finished in a handback.ts checklist
   --undo                          done: take the named steps back
   --dry-run                       done: print what would happen, and write nothing
   --receipt FINGERPRINT           history: check that a receipt's fingerprint is still recorded
@@ -3038,7 +3038,8 @@ function deletionWarnings(claims: Claim[], after: Plan): string[] {
   if (open.length === 0) return [];
   const names = fewInWords(open, 8);
   return [
-    `you recorded that the data is deleted, but ${after.scan.register.client} has no export of ${names}`,
+    "you recorded that the data is deleted, " +
+    `but ${after.scan.register.client} has no export of ${names}`,
   ];
 }
 
@@ -6242,8 +6243,8 @@ function unreadable(line: string, from: number): ReplyError {
   const quoted = excerpt(line, from);
   return {
     code: "R04",
-    message:
-      `cannot read ${quoted} as an answer, which is an item's number or a system's name followed by one word`,
+    message: `cannot read ${quoted} as an answer, ` +
+      "which is an item's number or a system's name followed by one word",
     toOwner:
       `I was not sure how to take ${quoted}. If it has a condition, let us settle that first.`,
   };
@@ -6678,8 +6679,8 @@ function readChecklist(value: unknown, path: string): ChecklistStep[] {
     throw new Refusal(
       `${path} is ${isWaiting ? `a ${type}, and ` : ""}not the result of a finished checklist`,
       {
-        hint:
-          "finish the checklist, and save its result with handback.ts run or wait, adding --out FILE",
+        hint: "finish the checklist, and save its result with handback.ts run or wait, " +
+          "adding --out FILE",
       },
     );
   }
@@ -10702,7 +10703,8 @@ function readUndoFile(file: RegisterFile): UndoFile {
     // Text that is no JSON, or has another shape, is reported below.
   }
   tell(
-    `warning: ${path} is damaged, so done --undo cannot take back the steps that were recorded in it`,
+    `warning: ${path} is damaged, so done --undo cannot take back the steps that were ` +
+      "recorded in it",
   );
   return { steps: {} };
 }
@@ -11652,7 +11654,8 @@ async function binderCommand(call: Call, file: RegisterFile): Promise<number> {
 function sendingInWords({ history, standing }: Records, removed: string[]): string[] {
   const costs = [...new Set(itemsWithSharedCosts(standing).map(({ system }) => system))];
   return [
-    `send the owner ${history.path} along with the binder, so that they can check the binder with ${checkerPlace()}`,
+    `send the owner ${history.path} along with the binder, ` +
+    `so that they can check the binder with ${checkerPlace()}`,
     ...removed.length > 0
       ? [
         `before you send the history, note that it still names systems that you removed: ${
@@ -15629,7 +15632,8 @@ const MAX_ENTRIES_NAMED = 5;
 const MAX_ANSWERS_NAMED = 20;
 
 const RECORD_AGAIN =
-  "run sheet, and have a person record again any decision of the owner that only the other copy holds";
+  "run sheet, and have a person record again any decision of the owner that only the " +
+  "other copy holds";
 
 /** Goes by what a file holds, since every sync program names its copies in its own way. */
 async function refuseConflictedCopies<Event>(history: History<Event>): Promise<void> {
@@ -15898,7 +15902,7 @@ async function requireRecordFits<Event>(
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
+// Two commands that the tools share: `init`, which never overwrites a file, and `schema`.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {

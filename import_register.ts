@@ -147,7 +147,8 @@ or keep. Fill in Account owner and Admins, and import that file. The register re
 review has only what is new.
 
 Systems match by name. New ones are added and blanks are filled. Where a file differs from the
-register, the register keeps its value and the difference is printed. The old file is kept as REGISTER.bak.
+register, the register keeps its value and the difference is printed. The old file is kept as
+REGISTER.bak.
 
 Settings
   --client NAME         The client's business   (a new register needs all three names)
@@ -1235,7 +1236,8 @@ function warningsAbout(system: JsonObject, { assumed }: Entry): string[] {
   }
   if (isJobKind(textAt(system, ["kind"])) && valueAt(system, ["shared"]) === true) {
     warnings.push(
-      "a job cannot be shared, so handover.ts will refuse the register (C02); mark the account that it runs on as shared instead",
+      "a job cannot be shared, so handover.ts will refuse the register (C02); " +
+        "mark the account that it runs on as shared instead",
     );
   }
   const secondFactor: Path = ["sign_in", "second_factor"];
@@ -3793,8 +3795,8 @@ function warnOfLayout(layout: LoginLayout, { file, options }: SourceFile, report
     report.warnings.push(`${file}, column ${layout.secrets[0] + 1}: ${what}`);
   }
   if (layout.users.length === 0) {
-    const what =
-      'has no login column, so it cannot show whose mailbox each login uses; give that column the heading "Username"';
+    const what = "has no login column, so it cannot show whose mailbox each login uses; " +
+      'give that column the heading "Username"';
     report.warnings.push(`${file} ${what}`);
   }
   if (layout.folder < 0 && options.folders.length > 0) {
@@ -6676,7 +6678,8 @@ function reviewSources(
   const names = namesOf(register);
   if (!names.client || !names.provider) {
     report.warnings.push(
-      "without --client and --provider, the review cannot tell which logins and folders are the client's or the provider's",
+      "without --client and --provider, " +
+        "the review cannot tell which logins and folders are the client's or the provider's",
     );
   }
   const sides = sidesOf(names);

@@ -137,7 +137,7 @@ const { parseArgs } = await import("node:util");
 //   lib/history.ts             Reads and extends the `history.jsonl` of an OUT folder, and shows it
 //   lib/markdown.ts            Renders a document as Markdown
 //   lib/out_folder.ts          Checks that the files of an OUT folder agree with its history
-//   lib/init.ts                The commands `init` and `schema` of every tool
+//   lib/init.ts                Two commands that the tools share
 //   lib/gate.ts                The gate
 //   lib/html_text.ts           Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be
 //   lib/saved_mail.ts          Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on)
@@ -11458,7 +11458,8 @@ const MAX_ENTRIES_NAMED = 5;
 const MAX_ANSWERS_NAMED = 20;
 
 const RECORD_AGAIN =
-  "run sheet, and have a person record again any decision of the owner that only the other copy holds";
+  "run sheet, and have a person record again any decision of the owner that only the " +
+  "other copy holds";
 
 /** Goes by what a file holds, since every sync program names its copies in its own way. */
 async function refuseConflictedCopies<Event>(history: History<Event>): Promise<void> {
@@ -11802,7 +11803,7 @@ async function requireRecordFits<Event>(
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
+// Two commands that the tools share: `init`, which never overwrites a file, and `schema`.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {

@@ -72,7 +72,7 @@ import type { Hash } from "node:crypto";
 //   lib/release.ts            Names this release of the kit
 //   lib/cli.ts                Reads the command line, runs one command, and prints its result or its refusal
 //   lib/json_file.ts          Reads a JSON file that a user wrote
-//   lib/init.ts               The commands `init` and `schema` of every tool
+//   lib/init.ts               Two commands that the tools share
 //   lib/out_file.ts           Guards the file that `--out` names, so that a slip of the hand cannot replace another one
 //   lib/gate.ts               The gate
 //   main.ts                   Starts the tool
@@ -806,7 +806,8 @@ function requireShareable(fields: Fields, key: string, text: string, names: stri
   const detail = privateDetailIn(text, names);
   if (!detail) return;
   const message =
-    `seems to hold ${detail}, and this text goes into records that may be published; say it in general words`;
+    `seems to hold ${detail}, and this text goes into records that may be published; ` +
+    "say it in general words";
   fields.fault(key, message, "PRIVATE_DETAIL");
 }
 
@@ -1187,7 +1188,8 @@ async function runProgram(check: RunCheck, stage: Stage): Promise<Result> {
   const tail = output.tail();
   if (timedOut) {
     const causes = [
-      `it timed out after ${check.timeoutS} s, and was stopped along with every program that it started`,
+      `it timed out after ${check.timeoutS} s, ` +
+      "and was stopped along with every program that it started",
     ];
     return { causes, tail, facts: { status: "timeout", ...output.summary() } };
   }
@@ -1535,9 +1537,8 @@ function linuxIsolations(unshare: string): Isolation[] {
   const script = `${loopbackUp} >/dev/null 2>&1; "$@"; exit $?`;
   const inside = ["/bin/sh", "-c", script, ip ?? ifconfig ?? "sh"];
   const asUser = [unshare, "--map-current-user"];
-  const warning = ip || ifconfig
-    ? undefined
-    : "neither ip nor ifconfig is installed, so a step cannot reach a server that it starts on localhost";
+  const warning = ip || ifconfig ? undefined : "neither ip nor ifconfig is installed, " +
+    "so a step cannot reach a server that it starts on localhost";
   return [["--net", "--pid", "--kill-child", "--mount-proc"], ["--net"]]
     .flatMap((own) => [
       [unshare, ...own, ...inside],
@@ -2507,7 +2508,8 @@ async function runCommand(call: Call): Promise<number> {
   const wrote = path ? writeRecord(project, path, receipt) : [];
   if (!path && verdict === "fail" && statOf(join(project.folder, RECEIPT_FILE))) {
     tell(
-      "warning: the receipt of an earlier run still counts, although this run failed; run without --no-receipt to replace it",
+      "warning: the receipt of an earlier run still counts, although this run failed; " +
+        "run without --no-receipt to replace it",
     );
   }
   if (verdict === "pass" && !fresh) await warnOfUndoneSteps(project, chosen);
@@ -2645,7 +2647,8 @@ async function manifestCommand(call: Call): Promise<number> {
     if (earlierOutput && Deno.realPathSync(path) === earlierOutput) continue;
     if (linksOutOf(folder, path)) {
       tell(
-        `warning: ${name} is a link to a file outside ${folder}, which a verify step will refuse; put the file itself there`,
+        `warning: ${name} is a link to a file outside ${folder}, ` +
+          "which a verify step will refuse; put the file itself there",
       );
     }
     const sha256 = await hashFile(path).catch((error) => Promise.reject(cannotRead(path, error)));
@@ -2759,8 +2762,8 @@ async function requireReadiness(
     const run = nextCommand(call, "run", project.file);
     throw cannotAccept(automated.why, `run the whole rehearsal until it passes: ${run}`);
   }
-  const elsewhere =
-    "run the same revision and plan on that system, copy its receipt here, then add --with-receipt FILE";
+  const elsewhere = "run the same revision and plan on that system, copy its receipt here, " +
+    "then add --with-receipt FILE";
   if (unusable.length > 0) throw cannotAccept(unusable[0], elsewhere);
   const owed = hostChecks.filter(({ state }) => state !== "passed")
     .map(({ id, os }) => `${id} (${HOSTS[os]})`);
@@ -2791,7 +2794,8 @@ async function interview(project: Project, receipts: Sealed<Receipt>[]): Promise
   warnWithoutGit(project);
   tell([
     `You are about to accept ${plan.title}, at ${subjectInWords(receipts[0])}.`,
-    "The automated run passed, but it does not show what you can do. Answer only for what you did yourself.",
+    "The automated run passed, but it does not show what you can do. " +
+    "Answer only for what you did yourself.",
   ]);
   const role = await askRole(names);
   for (const { label } of plan.human) await requireYes(`Have you shown this: "${label}"?`);
@@ -2872,8 +2876,8 @@ function nextAction(open: Part | undefined, call: Call, { file }: Project): Next
   }
   if (open === "hostChecks") {
     return {
-      text:
-        "run the same revision on the other operating system, copy its receipt here as FILE, then run",
+      text: "run the same revision on the other operating system, " +
+        "copy its receipt here as FILE, then run",
       command: sameCommand(call, "--with-receipt", "FILE"),
     };
   }
@@ -4208,7 +4212,7 @@ function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown 
 }
 
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
-// The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one.
+// Two commands that the tools share: `init`, which never overwrites a file, and `schema`.
 
 /** What `init` writes, by path from the folder that the user named. */
 interface Blanks {

@@ -166,3 +166,23 @@ Deno.test("the help of every tool ends in an example", async (t) => {
     });
   }
 });
+
+Deno.test("the refusals of handback.ts and rehearse.ts end in whole commands", async (t) => {
+  await using desk = await newDesk();
+  const session = await desk.start({ title: "A task", steps: [{ id: "a", title: "Do it" }] });
+  await session.finish();
+  await desk.write("bad.json", { title: "No steps" });
+  const refusals = [
+    ["handback.ts", "status hb_missing", "list"],
+    ["handback.ts", "wait nonsense --out r.json --register . --today 2027-01-04", "list"],
+    ["handback.ts", `open ${session.id}`, `wait ${session.id}`],
+    ["rehearse.ts", "run", "init FOLDER"],
+    ["rehearse.ts", "run bad.json", "check bad.json"],
+  ];
+  for (const [tool, line, expected] of refusals) {
+    await t.step(`${tool} ${line.replace(session.id, "ID")}`, async () => {
+      const { stderr } = await desk.run(tool, ...line.split(" "), { env: desk.env() });
+      assert.match(stderr, new RegExp(`^ {2}next: .*: deno run .*${tool}['"]? ${expected}$`, "m"));
+    });
+  }
+});

@@ -36,7 +36,7 @@ folder for that client's pages and records. status expects it beside the registe
   --steps                         plan: list the steps that are left, with the names to give to done
   --with WORDS                    done: what the step asks for, such as how to export, or a name
   --with 3=WORDS                  done: the same, for item 3; may be given again
-  --from RESULT                   done: record the steps that were finished in a handback.ts checklist
+  --from RESULT                   done: record the steps finished in a handback.ts checklist
   --undo                          done: take the named steps back
   --dry-run                       done: print what would happen, and write nothing
   --receipt FINGERPRINT           history: check that a receipt's fingerprint is still recorded

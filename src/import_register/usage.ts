@@ -21,7 +21,8 @@ or keep. Fill in Account owner and Admins, and import that file. The register re
 review has only what is new.
 
 Systems match by name. New ones are added and blanks are filled. Where a file differs from the
-register, the register keeps its value and the difference is printed. The old file is kept as REGISTER.bak.
+register, the register keeps its value and the difference is printed. The old file is kept as
+REGISTER.bak.
 
 Settings
   --client NAME         The client's business   (a new register needs all three names)

@@ -1,4 +1,4 @@
-/** The commands `init` and `schema` of every tool. `init` writes blank files, and never overwrites one. */
+/** Two commands that the tools share: `init`, which never overwrites a file, and `schema`. */
 import { dirname, join } from "node:path";
 import { type Call, finish } from "./cli.ts";
 import { EXIT, Refusal } from "./errors.ts";

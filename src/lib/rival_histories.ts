@@ -22,7 +22,8 @@ const MAX_ENTRIES_NAMED = 5;
 const MAX_ANSWERS_NAMED = 20;
 
 const RECORD_AGAIN =
-  "run sheet, and have a person record again any decision of the owner that only the other copy holds";
+  "run sheet, and have a person record again any decision of the owner that only the " +
+  "other copy holds";
 
 /** Goes by what a file holds, since every sync program names its copies in its own way. */
 export async function refuseConflictedCopies<Event>(history: History<Event>): Promise<void> {

@@ -70,7 +70,7 @@ export function warnOfMove({ id, port, earlierPort }: Session): void {
   tell([
     `warning: port ${earlierPort} was taken, so the page has moved to port ${port}.`,
     "A tab at the old address cannot reconnect. Copy any unsaved text from it before closing it,",
-    `and paste it into the new page, whose address \`open ${id}\` prints.`,
+    `and paste it into the new page, whose address the command \`open ${id}\` prints.`,
   ]);
 }
 

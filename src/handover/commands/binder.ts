@@ -46,7 +46,8 @@ export async function binderCommand(call: Call, file: RegisterFile): Promise<num
 function sendingInWords({ history, standing }: Records, removed: string[]): string[] {
   const costs = [...new Set(itemsWithSharedCosts(standing).map(({ system }) => system))];
   return [
-    `send the owner ${history.path} along with the binder, so that they can check the binder with ${checkerPlace()}`,
+    `send the owner ${history.path} along with the binder, ` +
+    `so that they can check the binder with ${checkerPlace()}`,
     ...removed.length > 0
       ? [
         `before you send the history, note that it still names systems that you removed: ${

@@ -44,7 +44,8 @@ export function readUndoFile(file: RegisterFile): UndoFile {
     // Text that is no JSON, or has another shape, is reported below.
   }
   tell(
-    `warning: ${path} is damaged, so done --undo cannot take back the steps that were recorded in it`,
+    `warning: ${path} is damaged, so done --undo cannot take back the steps that were ` +
+      "recorded in it",
   );
   return { steps: {} };
 }

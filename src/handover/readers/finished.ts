@@ -62,8 +62,8 @@ export function readChecklist(value: unknown, path: string): ChecklistStep[] {
     throw new Refusal(
       `${path} is ${isWaiting ? `a ${type}, and ` : ""}not the result of a finished checklist`,
       {
-        hint:
-          "finish the checklist, and save its result with handback.ts run or wait, adding --out FILE",
+        hint: "finish the checklist, and save its result with handback.ts run or wait, " +
+          "adding --out FILE",
       },
     );
   }

@@ -184,8 +184,8 @@ function unreadable(line: string, from: number): ReplyError {
   const quoted = excerpt(line, from);
   return {
     code: "R04",
-    message:
-      `cannot read ${quoted} as an answer, which is an item's number or a system's name followed by one word`,
+    message: `cannot read ${quoted} as an answer, ` +
+      "which is an item's number or a system's name followed by one word",
     toOwner:
       `I was not sure how to take ${quoted}. If it has a condition, let us settle that first.`,
   };

@@ -119,6 +119,7 @@ export function deletionWarnings(claims: Claim[], after: Plan): string[] {
   if (open.length === 0) return [];
   const names = fewInWords(open, 8);
   return [
-    `you recorded that the data is deleted, but ${after.scan.register.client} has no export of ${names}`,
+    "you recorded that the data is deleted, " +
+    `but ${after.scan.register.client} has no export of ${names}`,
   ];
 }

@@ -40,7 +40,8 @@ export function reviewSources(
   const names = namesOf(register);
   if (!names.client || !names.provider) {
     report.warnings.push(
-      "without --client and --provider, the review cannot tell which logins and folders are the client's or the provider's",
+      "without --client and --provider, " +
+        "the review cannot tell which logins and folders are the client's or the provider's",
     );
   }
   const sides = sidesOf(names);

@@ -93,8 +93,8 @@ function warnOfLayout(layout: LoginLayout, { file, options }: SourceFile, report
     report.warnings.push(`${file}, column ${layout.secrets[0] + 1}: ${what}`);
   }
   if (layout.users.length === 0) {
-    const what =
-      'has no login column, so it cannot show whose mailbox each login uses; give that column the heading "Username"';
+    const what = "has no login column, so it cannot show whose mailbox each login uses; " +
+      'give that column the heading "Username"';
     report.warnings.push(`${file} ${what}`);
   }
   if (layout.folder < 0 && options.folders.length > 0) {

@@ -69,7 +69,8 @@ function warningsAbout(system: JsonObject, { assumed }: Entry): string[] {
   }
   if (isJobKind(textAt(system, ["kind"])) && valueAt(system, ["shared"]) === true) {
     warnings.push(
-      "a job cannot be shared, so handover.ts will refuse the register (C02); mark the account that it runs on as shared instead",
+      "a job cannot be shared, so handover.ts will refuse the register (C02); " +
+        "mark the account that it runs on as shared instead",
     );
   }
   const secondFactor: Path = ["sign_in", "second_factor"];

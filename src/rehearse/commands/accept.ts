@@ -79,8 +79,8 @@ async function requireReadiness(
     const run = nextCommand(call, "run", project.file);
     throw cannotAccept(automated.why, `run the whole rehearsal until it passes: ${run}`);
   }
-  const elsewhere =
-    "run the same revision and plan on that system, copy its receipt here, then add --with-receipt FILE";
+  const elsewhere = "run the same revision and plan on that system, copy its receipt here, " +
+    "then add --with-receipt FILE";
   if (unusable.length > 0) throw cannotAccept(unusable[0], elsewhere);
   const owed = hostChecks.filter(({ state }) => state !== "passed")
     .map(({ id, os }) => `${id} (${HOSTS[os]})`);
@@ -111,7 +111,8 @@ async function interview(project: Project, receipts: Sealed<Receipt>[]): Promise
   warnWithoutGit(project);
   tell([
     `You are about to accept ${plan.title}, at ${subjectInWords(receipts[0])}.`,
-    "The automated run passed, but it does not show what you can do. Answer only for what you did yourself.",
+    "The automated run passed, but it does not show what you can do. " +
+    "Answer only for what you did yourself.",
   ]);
   const role = await askRole(names);
   for (const { label } of plan.human) await requireYes(`Have you shown this: "${label}"?`);

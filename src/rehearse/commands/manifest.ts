@@ -29,7 +29,8 @@ export async function manifestCommand(call: Call): Promise<number> {
     if (earlierOutput && Deno.realPathSync(path) === earlierOutput) continue;
     if (linksOutOf(folder, path)) {
       tell(
-        `warning: ${name} is a link to a file outside ${folder}, which a verify step will refuse; put the file itself there`,
+        `warning: ${name} is a link to a file outside ${folder}, ` +
+          "which a verify step will refuse; put the file itself there",
       );
     }
     const sha256 = await hashFile(path).catch((error) => Promise.reject(cannotRead(path, error)));

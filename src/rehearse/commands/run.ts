@@ -71,7 +71,8 @@ export async function runCommand(call: Call): Promise<number> {
   const wrote = path ? writeRecord(project, path, receipt) : [];
   if (!path && verdict === "fail" && statOf(join(project.folder, RECEIPT_FILE))) {
     tell(
-      "warning: the receipt of an earlier run still counts, although this run failed; run without --no-receipt to replace it",
+      "warning: the receipt of an earlier run still counts, although this run failed; " +
+        "run without --no-receipt to replace it",
     );
   }
   if (verdict === "pass" && !fresh) await warnOfUndoneSteps(project, chosen);

@@ -54,8 +54,8 @@ function nextAction(open: Part | undefined, call: Call, { file }: Project): Next
   }
   if (open === "hostChecks") {
     return {
-      text:
-        "run the same revision on the other operating system, copy its receipt here as FILE, then run",
+      text: "run the same revision on the other operating system, " +
+        "copy its receipt here as FILE, then run",
       command: sameCommand(call, "--with-receipt", "FILE"),
     };
   }

@@ -63,9 +63,8 @@ function linuxIsolations(unshare: string): Isolation[] {
   const script = `${loopbackUp} >/dev/null 2>&1; "$@"; exit $?`;
   const inside = ["/bin/sh", "-c", script, ip ?? ifconfig ?? "sh"];
   const asUser = [unshare, "--map-current-user"];
-  const warning = ip || ifconfig
-    ? undefined
-    : "neither ip nor ifconfig is installed, so a step cannot reach a server that it starts on localhost";
+  const warning = ip || ifconfig ? undefined : "neither ip nor ifconfig is installed, " +
+    "so a step cannot reach a server that it starts on localhost";
   return [["--net", "--pid", "--kill-child", "--mount-proc"], ["--net"]]
     .flatMap((own) => [
       [unshare, ...own, ...inside],

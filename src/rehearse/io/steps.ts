@@ -72,7 +72,8 @@ async function runProgram(check: RunCheck, stage: Stage): Promise<Result> {
   const tail = output.tail();
   if (timedOut) {
     const causes = [
-      `it timed out after ${check.timeoutS} s, and was stopped along with every program that it started`,
+      `it timed out after ${check.timeoutS} s, ` +
+      "and was stopped along with every program that it started",
     ];
     return { causes, tail, facts: { status: "timeout", ...output.summary() } };
   }

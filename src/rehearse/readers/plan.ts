@@ -99,7 +99,8 @@ function requireShareable(fields: Fields, key: string, text: string, names: stri
   const detail = privateDetailIn(text, names);
   if (!detail) return;
   const message =
-    `seems to hold ${detail}, and this text goes into records that may be published; say it in general words`;
+    `seems to hold ${detail}, and this text goes into records that may be published; ` +
+    "say it in general words";
   fields.fault(key, message, "PRIVATE_DETAIL");
 }
 
