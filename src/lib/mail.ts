@@ -1,11 +1,6 @@
-/**
- * Tells the owner's own lines of a mail from its headers and from the history that it quotes.
- *
- * No list of words can tell a courtesy from a condition, so nothing here tries to. Each tool reads
- * the lines that have its grammar, and a person judges all the others.
- */
+/** Tells the owner's own lines of a mail from its headers and from the history that it quotes. */
+import { isHedged } from "./mail_reading.ts";
 import { foldName } from "./names.ts";
-import { listInWords } from "./words.ts";
 
 export interface Sender {
   name: string;
@@ -26,7 +21,7 @@ export interface Mail {
 }
 
 /** A stretch of quoted history. */
-interface Quote {
+export interface Quote {
   /** The line where it starts, such as "On Tuesday, Sam wrote:". */
   opening: string;
   /** The lines below that one, without their `>` marks. */
@@ -34,72 +29,9 @@ interface Quote {
 }
 
 /** Every line of a mail that is not blank is in one of these. */
-interface SplitMail {
+export interface SplitMail {
   own: string[];
   quotes: Quote[];
-}
-
-/** How a tool has read the lines of a mail. */
-export interface MailReading {
-  answers: string[];
-  others: string[];
-  quotes: Quote[];
-  /** Quoted lines that look like answers. */
-  inQuote: string[];
-  /** Quoted lines that are no answers, but that the owner may have typed there. */
-  doubtsInQuote: Set<string>;
-}
-
-/** What a history keeps of a mail that a person relayed. */
-export interface RelayedMail {
-  relayed_by: string;
-  text: string;
-  /** The owner's lines that are no answers. The relayer judged whether they change one. */
-  not_read?: string[];
-  /** The answers that the relayer held back because of those lines. */
-  left_undecided?: string[];
-  /** The answers that stood in the quoted history, and that the relayer said were the owner's. */
-  from_quote?: string[];
-  /** The relayer's own reading of a mail that gives its answers in prose. */
-  read_as?: string;
-  sent?: string;
-  message_id?: string;
-  /** Where the saved mail is kept, from the OUT folder. */
-  file?: string;
-}
-
-/** These only decide which lines a person sees first. The list stays short and has no exceptions. */
-const HEDGES = [
-  "only if",
-  "only after",
-  "only when",
-  "only once",
-  "unless",
-  "except",
-  "provided that",
-  "as long as",
-  "on condition",
-  "subject to",
-  "assuming",
-  "not (\\S+ )?yet",
-  "not until",
-  "not sure",
-  "maybe",
-  "perhaps",
-  "hold off",
-  "second thoughts?",
-  "changed my mind",
-  "scrap that",
-  "scratch that",
-  "by mistake",
-  "(not|don't) agree",
-  "on behalf of",
-];
-
-const HEDGE = new RegExp(`\\b(${HEDGES.join("|")})\\b`, "i");
-
-export function isHedged(line: string): boolean {
-  return HEDGE.test(line.replaceAll("\u2019", "'"));
 }
 
 const FROM_HEADER = /^\**(from|de|von|van|da|fra|från|od|lähettäjä) ?:\**/i;
@@ -231,32 +163,6 @@ export function quotedLines({ quotes }: SplitMail): string[] {
   return quotes.flatMap(({ opening, below }) => [withoutMarks(opening), ...below]).filter(Boolean);
 }
 
-/** A reading in which no line is sorted yet. A hedge or a postscript in the quote is noted at once. */
-export function emptyReading(mail: SplitMail): MailReading {
-  const doubts = quotedLines(mail).filter((line) =>
-    isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
-  );
-  const doubtsInQuote = new Set(doubts);
-  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
-}
-
-/** Whether the gate must ask if any line changes an answer. */
-export function needsJudgement({ others, doubtsInQuote }: MailReading): boolean {
-  return others.length + doubtsInQuote.size > 0;
-}
-
-/** What `parse` gives of the lines that it did not read, as JSON and as text. */
-export function unreadLines(
-  { others, inQuote, doubtsInQuote }: MailReading,
-): { json: { not_read: string[]; in_quote: string[] }; text: string[] } {
-  const in_quote = [...inQuote, ...doubtsInQuote];
-  const text = [
-    ...others.map((line) => `not read: ${line}`),
-    ...in_quote.map((line) => `in the quoted history, for a person to judge: ${line}`),
-  ];
-  return { json: { not_read: others, in_quote }, text };
-}
-
 /** How many lines it takes here to open a quote, or 0 if none opens. */
 function openingLength(lines: string[], at: number): number {
   const line = lines[at];
@@ -297,27 +203,4 @@ function isAttribution(text: string): boolean {
   const hasUsualForm = DATED_OPENING.test(text) ||
     /^\p{Lu}\S*( \p{Lu}\S*){0,3} (wrote|writes):$/u.test(text);
   return hasAddress || hasTime || hasUsualForm;
-}
-
-/** What a receipt tells the owner about the relayer's judgement of the mail. */
-export function judgementInWords(mail: RelayedMail): string[] {
-  const { relayed_by, read_as, not_read = [], left_undecided = [], from_quote = [] } = mail;
-  const lines = `"${not_read.join(" / ")}"`;
-  const sentences: string[] = [];
-  if (read_as !== undefined) {
-    sentences.push(`You wrote ${lines}, which ${relayed_by} understood as "${read_as}".`);
-  } else if (not_read.length > 0) {
-    sentences.push(`The rest of your mail was not taken as an answer: ${lines}.`);
-  }
-  if (left_undecided.length > 0) {
-    const left = listInWords(left_undecided);
-    sentences.push(`Because of those words, ${relayed_by} left ${left} undecided.`);
-  } else if (not_read.length > 0 && read_as === undefined) {
-    sentences.push(`${relayed_by} judged that those words change no answer.`);
-  }
-  if (from_quote.length > 0) {
-    const typed = listInWords(from_quote);
-    sentences.push(`${relayed_by} judged that you typed this into the quoted mail: ${typed}.`);
-  }
-  return sentences;
 }

@@ -5,14 +5,8 @@ import { Refusal, tooLarge } from "./errors.ts";
 import { makeFolder, readBytes, writeFiles } from "./files.ts";
 import { ask, askYesOrNo, isNo, isYes, notConfirmed, requireYes } from "./gate.ts";
 import { sha256 } from "./hashes.ts";
-import {
-  isHedged,
-  type Mail,
-  type MailReading,
-  readPastedMail,
-  type RelayedMail,
-  type Sender,
-} from "./mail.ts";
+import { type Mail, readPastedMail, type Sender } from "./mail.ts";
+import { isHedged, type MailReading, type RelayedMail } from "./mail_reading.ts";
 import { isMailSource, readSavedMail } from "./saved_mail.ts";
 import { tell } from "./terminal.ts";
 import { decodeText, isDocumentFile, MIB, oneLine } from "./text.ts";

@@ -39,6 +39,7 @@ const COMMANDS = {
     ["sheet", unsigned, "vets", `sheet handover.json out ${DAY}`],
     ["parse", signedExample, "vets", "parse out/pending.json --email reply.txt"],
     ["plan", signedExample, "vets", `plan handover.json out ${DAY}`],
+    ["done", withPlanAndBinder, "bakery", `done handover.json out 1-2 ${DAY}`],
     ["done", withPlanAndBinder, "vets", `done handover.json out 7-9 ${DAY}`],
     ["checks", signedExample, "vets", `checks handover.json out ${DAY}`],
     ["binder", signedExample, "vets", `binder handover.json out ${DAY}`],

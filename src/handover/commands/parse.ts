@@ -4,7 +4,7 @@ import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { cannotRead, statOf } from "../../lib/files.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
-import { isHedged, unreadLines } from "../../lib/mail.ts";
+import { isHedged, unreadLines } from "../../lib/mail_reading.ts";
 import { carried, type Next, nextCommand } from "../../lib/next.ts";
 import { readRecord } from "../../lib/out_folder.ts";
 import { type MailFile, openMail } from "../../lib/relay.ts";

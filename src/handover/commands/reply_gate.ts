@@ -3,13 +3,8 @@ import { stale } from "../../lib/chain.ts";
 import { dayInWords } from "../../lib/dates.ts";
 import type { Refusal } from "../../lib/errors.ts";
 import { askYesOrNo, notConfirmed, requireOwnerName, requireYes } from "../../lib/gate.ts";
-import {
-  isHedged,
-  type Mail,
-  needsJudgement,
-  readPastedMail,
-  type RelayedMail,
-} from "../../lib/mail.ts";
+import { type Mail, readPastedMail } from "../../lib/mail.ts";
+import { isHedged, needsJudgement, type RelayedMail } from "../../lib/mail_reading.ts";
 import { foldName } from "../../lib/names.ts";
 import {
   askIfTypedIntoQuote,

@@ -1,7 +1,8 @@
 /** What a history holds, and what its entries add up to. */
 import { altered, type Stamp } from "../../lib/chain.ts";
 import { type Day, dayInWords } from "../../lib/dates.ts";
-import type { RelayedMail, Sender } from "../../lib/mail.ts";
+import type { Sender } from "../../lib/mail.ts";
+import type { RelayedMail } from "../../lib/mail_reading.ts";
 import type { Checks, ChecksEvent, LapseEvent } from "./checks.ts";
 import type { Closing, Decider, Decision } from "./decisions.ts";
 import type { Item, Option } from "./gaps.ts";

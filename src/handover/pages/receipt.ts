@@ -1,7 +1,7 @@
 /** What is said about a reply: to the owner if it is refused, at the gate, and in the receipt. */
 import { fingerprintOf, type Stamp } from "../../lib/chain.ts";
 import { paragraph, type Prose } from "../../lib/document.ts";
-import { judgementInWords } from "../../lib/mail.ts";
+import { judgementInWords } from "../../lib/mail_reading.ts";
 import { renderText } from "../../lib/plain_text.ts";
 import { oneLine } from "../../lib/text.ts";
 import { counted, listInWords } from "../../lib/words.ts";

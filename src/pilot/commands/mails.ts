@@ -7,16 +7,14 @@ import type { Finding } from "../../lib/fields.ts";
 import { statOf } from "../../lib/files.ts";
 import { notConfirmed } from "../../lib/gate.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { type Sender, splitMail, whyNotFrom } from "../../lib/mail.ts";
 import {
   emptyReading,
   isHedged,
   needsJudgement,
   type RelayedMail,
-  type Sender,
-  splitMail,
   unreadLines,
-  whyNotFrom,
-} from "../../lib/mail.ts";
+} from "../../lib/mail_reading.ts";
 import { nextCommand } from "../../lib/next.ts";
 import {
   askIfTypedIntoQuote,

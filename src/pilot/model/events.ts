@@ -2,7 +2,7 @@
 import type { Stamp } from "../../lib/chain.ts";
 import type { Day } from "../../lib/dates.ts";
 import type { JsonObject } from "../../lib/json.ts";
-import type { RelayedMail } from "../../lib/mail.ts";
+import type { RelayedMail } from "../../lib/mail_reading.ts";
 import type { Assessment } from "./results.ts";
 import type { Terms, TermsCopy } from "./terms.ts";
 

@@ -1,7 +1,7 @@
 /** Puts what was recorded into words: decisions, history lines and the receipt. */
 import { fingerprintOf } from "../../lib/chain.ts";
 import { dayInWords } from "../../lib/dates.ts";
-import { judgementInWords } from "../../lib/mail.ts";
+import { judgementInWords } from "../../lib/mail_reading.ts";
 import { linesOf } from "../../lib/text.ts";
 import type { Decision, Entry, Standing } from "../model/events.ts";
 import { termsOf } from "../readers/terms.ts";

@@ -3,16 +3,8 @@
  * fits one of the forms below. Its punctuation is dropped first, apart from a question mark, and the
  * sheet's code is written as "#".
  */
-import {
-  emptyReading,
-  isHedged,
-  type Mail,
-  type MailReading,
-  quotedLines,
-  type Sender,
-  splitMail,
-  whyNotFrom,
-} from "../../lib/mail.ts";
+import { type Mail, quotedLines, type Sender, splitMail, whyNotFrom } from "../../lib/mail.ts";
+import { emptyReading, isHedged, type MailReading } from "../../lib/mail_reading.ts";
 import { foldName } from "../../lib/names.ts";
 import { excerpt } from "../../lib/words.ts";
 import { keysOf } from "../model/recipe.ts";

@@ -12,12 +12,12 @@ import {
 } from "../../lib/csv.ts";
 import { Refusal } from "../../lib/errors.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
-import { JSON_LINES_START, JsonRecords } from "../../lib/json_records.ts";
 import { nearest } from "../../lib/slips.ts";
 import { strictDecoder, textPieces } from "../../lib/streams.ts";
 import { isWorkbook, openWorkbook, type WorkbookSheet } from "../../lib/workbook.ts";
 import type { ExportFile } from "../model/finds.ts";
 import { headingsOf, type Recipe, USUAL_ENCODING } from "../model/recipe.ts";
+import { JSON_LINES_START, JsonRecords } from "./json_records.ts";
 
 /** Enough text to hold the title rows and the header of a CSV file. */
 const CSV_HEAD_LENGTH = 1024 * 1024;

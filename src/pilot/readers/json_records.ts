@@ -2,9 +2,9 @@
  * Finds the records of a JSON export as its text arrives: a list of objects, an object with one such
  * list, or JSON Lines. Only one record is parsed at a time, so the file may be larger than memory.
  */
-import { causeOf, Refusal } from "./errors.ts";
-import { isObject, JSON_LIMIT_MIB, type JsonObject, parseJson } from "./json.ts";
-import { MIB } from "./text.ts";
+import { causeOf, Refusal } from "../../lib/errors.ts";
+import { isObject, JSON_LIMIT_MIB, type JsonObject, parseJson } from "../../lib/json.ts";
+import { MIB } from "../../lib/text.ts";
 
 /** One object, and another at the start of a later line. */
 export const JSON_LINES_START = /^\s*\{.*\}[ \t]*[\r\n]\s*\{/;
