@@ -138,9 +138,11 @@ const { parseArgs } = await import("node:util");
 //   lib/text.ts               Handles users' text
 //   lib/markup.ts             Builds HTML in which users' text stays text
 //   lib/document.ts           A document for the owner, as blocks of plain text that each renderer escapes
-//   lib/words.ts              Puts counts, lists and quoted lines into the words of a sentence
+//   lib/hedges.ts             Marks the lines of a mail that plainly put a condition on an answer, or take one back
 //   lib/mail.ts               Tells the owner's own lines of a mail from its headers and from the history that it quotes
 //   lib/numbers.ts            Reads numbers and amounts of money as people and spreadsheets write them
+//   lib/words.ts              Puts counts, lists and quoted lines into the words of a sentence
+//   lib/mail_reading.ts       Keeps account of which lines of a mail were read, and of who judged the rest
 //   lib/json.ts               Reads JSON strictly, and names the line of a fault
 //   lib/blanks.ts             Tells text that says something from placeholders, and from words that say "I do not know"
 //   lib/misspelt_keys.ts      Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
@@ -1278,7 +1280,7 @@ function triedLongAgo(tested: Day, maxAgeDays: number): string {
 }
 
 function butToAsk({ onlyAsks }: System, method: System["onlyAsks"]): string {
-  return onlyAsks === method ? ", except to ask someone else" : "";
+  return onlyAsks === method ? ", other than to ask someone else" : "";
 }
 
 type Rule = (system: System, flag: Flag, scan: Scan) => void;
@@ -2360,7 +2362,7 @@ function sheetAnswersIn(answers: Answers, standing: Standing): Answers | undefin
 // ── rules/answers.ts ─────────────────────────────────────────────────────────────────────────────
 // Decides which items each choice of a reply answers. No answer lands on what the owner did not see.
 
-/** From the broadest to the most specific. A later kind overrides an earlier one. */
+/** From the broadest to the most specific. A later kind overrides an earlier one, as a rule. */
 const SCOPE_KINDS = ["all", "system", "range", "number"] as const;
 
 /** Why an answer does not reach an item. The owner reads these in the receipt. */
@@ -2390,6 +2392,7 @@ function answersOf(
   for (const kind of SCOPE_KINDS) {
     takeChoices(choices.filter(({ scope }) => scope.kind === kind), tally);
   }
+  for (const choice of choices) weighAgainstNumbers(choice, tally);
   for (const n of outdated) {
     if (tally.chosen.delete(n)) tally.leftOut.set(n, LEFT_OUT_BECAUSE.outdated);
   }
@@ -2442,6 +2445,46 @@ function takeChoices(choices: Choice[], tally: Tally): void {
       else tally.chosen.set(n, choice);
     }
   }
+}
+
+/**
+ * Numbers are not always more specific than a name: an owner may add "Twilio: failed" under a range
+ * that covers the whole page. So where the two differ, the one whose items lie within the other's
+ * wins. If neither does, the reply has two readings.
+ */
+function weighAgainstNumbers(choice: Choice, tally: Tally): void {
+  if (choice.scope.kind !== "system") return;
+  const { questions, chosen, leftOut, errors } = tally;
+  // An item that she gave by number is one that she saw, whatever the name alone would reach.
+  const reached = tally.itemsOf(choice.scope.name)
+    .filter(([n, item]) => fits(item, choice.word) && chosen.has(n));
+  const numbers = new Set(reached.map(([n]) => n));
+  for (const [n, item] of reached) {
+    const rival = chosen.get(n);
+    if (!rival) continue;
+    if (answerWith(rival, item) === answerWith(choice, item)) {
+      const { person = choice.person, words = choice.words } = rival;
+      chosen.set(n, { ...rival, person, words });
+      continue;
+    }
+    if (rival.scope.kind === "all" || (rival.scope.kind === "system" && !leftOut.has(n))) continue;
+    const winner = "first" in rival.scope && narrowerOf(rival.scope, numbers, questions);
+    if (winner === "name") chosen.set(n, choice);
+    else if (!winner && errors.length < MAX_REPLY_ERRORS) errors.push(answeredTwice(n, item));
+  }
+}
+
+/** Which has only some of the other's items: a range, or a name that reaches these numbers. */
+function narrowerOf(
+  { first, last }: { first: number; last: number },
+  named: Set<number>,
+  { items }: Questions,
+): "range" | "name" | undefined {
+  const holdsAllNamed = named.values().every((n) => n >= first && n <= last);
+  for (let n = first; n <= last; n++) {
+    if (items.has(n) && !named.has(n)) return holdsAllNamed ? "name" : undefined;
+  }
+  return holdsAllNamed ? undefined : "range";
 }
 
 /** The item's option that a word stands for. A card recommends nothing: only the owner knows how it went. */
@@ -5668,6 +5711,7 @@ function readBilling(
 /** There is no such thing, or it has never been done. */
 const SAYS_ABSENT = new RegExp(
   "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
+    "|ditto|(?:same|see|same as|as) above" +
     "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
   "i",
 );
@@ -5769,6 +5813,7 @@ function statesPlan(text: string): boolean {
 /** Words that stand for nobody in particular, or for someone who has gone. */
 const NOBODY = new RegExp(
   "^(?:some(?:one|body)|any(?:one|body)|whoever|hiring|open (?:post|role|position))\\b" +
+    "|^(?:us|we|me|you|them|they)\\W*(?:$|\\()|^(?:an? |the )?new (?:hire|starter|recruit)\\b" +
     "|\\b(?:vacant|(?:has|have) left|left the|no longer)\\b",
   "i",
 );
@@ -5788,7 +5833,7 @@ function statesSteps(text: string): boolean {
 
 /** Words that ask someone, and then the few words that name them. */
 const REQUEST = new RegExp(
-  "\\b(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|message|ping|slack|whatsapp|dm|notify|let" +
+  "\\b(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|give|message|ping|slack|whatsapp|dm|notify|let" +
     "|get|have|request|(?:write|speak|talk|reach out) (?:to|with)|only|via|through|(?:done|handled) by" +
     "|(?:raise|open|log|file|submit|create|send) (?:\\w+ ){0,2}(?:ticket|request|case|e?mail))" +
     " ((?:\\S+ ?){1,5}))",
@@ -5805,13 +5850,26 @@ const END_OF_NAME = / (?:to|and|then|in|on) | ?>|[,;] /;
 /** Words such as "the Quill dashboard" name a place that the client can go to, and not a person. */
 const PLACE = /\b(?:dashboard|portal|console|panel|app|page|site|workspace)\b/;
 
+/** Whoever writes the register speaks for the provider in "We stop it on request" and "We'll do it". */
+const OFFER =
+  /^(?:we|i)(?:'ll| will| do it| handle| take care)\b|^(?:we|i) .*\b(?:on request|asked|you ask)\b/;
+
+/** The same goes for "Let us know" and "Give me a ring", but not for "the Contact us form". */
+const WRITER = /^(?:us|me)(?:\W*$| (?:know|an?|at|by|if|when)\b)/;
+
+/** Steps that need someone's own login, with the words that name that person. */
+const BORROWED_LOGIN =
+  /\b(?:with|using|under) ((?:\S+ ){0,3}\S+)'s (?:own )?(?:password|login|credentials|phone|code)/;
+
 /** True when the client could not follow these steps alone, because they only ask the provider. */
 function defersToProvider(text: string, people: People): boolean {
   const opening = openingOf(text);
   const isProvider = (words: string): boolean => {
     const [name] = words.replace(/^to /, "").split(END_OF_NAME);
-    return people.isProviders(name) && !PLACE.test(name);
+    return WRITER.test(name) || (people.isProviders(name) && !PLACE.test(name));
   };
+  const lender = opening.includes("'s ") && BORROWED_LOGIN.exec(opening)?.[1];
+  if (OFFER.test(opening) || (lender && isProvider(lender))) return true;
   const request = opening.search(REQUEST) >= 0 &&
     opening.matchAll(REQUEST).find(([, asked]) => isProvider(asked));
   if (request) {
@@ -11730,7 +11788,10 @@ function noAnswerIn({ lines }: MailedReading, { leftOut }: Reply): ReplyError {
     lines.others.length > 0 && leftOut.length === 0 &&
     "If its words are clear, a person may state them with reply --email FILE --read-as REPLY.",
   ];
-  const message = phrase(["the mail has no answer in it, outside what it quotes.", ...causes]);
+  const fault = leftOut.length > 0
+    ? "the mail's answers reach no item."
+    : "the mail has no answer in it, outside what it quotes.";
+  const message = phrase([fault, ...causes]);
   return { code: "R04", message, toOwner };
 }
 
@@ -12925,52 +12986,45 @@ function foldedSection(title: string, blocks: Block[]): Block[] {
   return when(blocks.length > 0, [{ kind: "fold", title, blocks }]);
 }
 
-// ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts, lists and quoted lines into the words of a sentence.
+// ── lib/hedges.ts ────────────────────────────────────────────────────────────────────────────────
+// Marks the lines of a mail that plainly put a condition on an answer, or take one back.
 
-/** A number in full. From five digits on it has thousands marks, so that a year has none. */
-function figure(value: number): string {
-  return `${value}`.replace(/^-?\d{5,}/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
-}
+/** These only decide which lines a person sees first. The list stays short and has no exceptions. */
+const HEDGES = [
+  "only (\\S+ ){0,4}if",
+  "only after",
+  "only when",
+  "only once",
+  "unless",
+  "except",
+  "provided that",
+  "as long as",
+  "on condition",
+  "subject to",
+  "assuming",
+  "not (\\S+ )?yet",
+  "not until",
+  "not sure",
+  "maybe",
+  "perhaps",
+  "hold off",
+  "second thoughts?",
+  "changed my mind",
+  "scrap that",
+  "scratch that",
+  "by mistake",
+  "(not|don't) agree",
+  "on behalf of",
+];
 
-/** "1 step", "2 steps". */
-function counted(count: number, noun: string, plural: string = `${noun}s`): string {
-  return `${figure(count)} ${count === 1 ? noun : plural}`;
-}
+const HEDGE = new RegExp(`\\b(${HEDGES.join("|")})\\b`, "i");
 
-/** "a, b and c". */
-function listInWords(words: readonly (string | number)[], joiner: string = "and"): string {
-  if (words.length < 2) return words.join("");
-  return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
-}
-
-/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
-function fewInWords(
-  words: readonly (string | number)[],
-  most: number,
-  total: number = words.length,
-): string {
-  const first = words.slice(0, most);
-  return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
-}
-
-/** The parts that apply, with a space between them. */
-function phrase(parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(" ");
-}
-
-/** A line in quotation marks. Of a long one, only the part from `from` on is shown. */
-function excerpt(line: string, from: number = 0): string {
-  const start = line.length > 160 ? from : 0;
-  const shown = line.slice(start, start + 160).trim();
-  return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
+function isHedged(line: string): boolean {
+  return HEDGE.test(line.replaceAll("\u2019", "'"));
 }
 
 // ── lib/mail.ts ──────────────────────────────────────────────────────────────────────────────────
 // Tells the owner's own lines of a mail from its headers and from the history that it quotes.
-//
-// No list of words can tell a courtesy from a condition, so nothing here tries to. Each tool reads
-// the lines that have its grammar, and a person judges all the others.
 
 interface Sender {
   name: string;
@@ -13002,69 +13056,6 @@ interface Quote {
 interface SplitMail {
   own: string[];
   quotes: Quote[];
-}
-
-/** How a tool has read the lines of a mail. */
-interface MailReading {
-  answers: string[];
-  others: string[];
-  quotes: Quote[];
-  /** Quoted lines that look like answers. */
-  inQuote: string[];
-  /** Quoted lines that are no answers, but that the owner may have typed there. */
-  doubtsInQuote: Set<string>;
-}
-
-/** What a history keeps of a mail that a person relayed. */
-interface RelayedMail {
-  relayed_by: string;
-  text: string;
-  /** The owner's lines that are no answers. The relayer judged whether they change one. */
-  not_read?: string[];
-  /** The answers that the relayer held back because of those lines. */
-  left_undecided?: string[];
-  /** The answers that stood in the quoted history, and that the relayer said were the owner's. */
-  from_quote?: string[];
-  /** The relayer's own reading of a mail that gives its answers in prose. */
-  read_as?: string;
-  sent?: string;
-  message_id?: string;
-  /** Where the saved mail is kept, from the OUT folder. */
-  file?: string;
-}
-
-/** These only decide which lines a person sees first. The list stays short and has no exceptions. */
-const HEDGES = [
-  "only if",
-  "only after",
-  "only when",
-  "only once",
-  "unless",
-  "except",
-  "provided that",
-  "as long as",
-  "on condition",
-  "subject to",
-  "assuming",
-  "not (\\S+ )?yet",
-  "not until",
-  "not sure",
-  "maybe",
-  "perhaps",
-  "hold off",
-  "second thoughts?",
-  "changed my mind",
-  "scrap that",
-  "scratch that",
-  "by mistake",
-  "(not|don't) agree",
-  "on behalf of",
-];
-
-const HEDGE = new RegExp(`\\b(${HEDGES.join("|")})\\b`, "i");
-
-function isHedged(line: string): boolean {
-  return HEDGE.test(line.replaceAll("\u2019", "'"));
 }
 
 const FROM_HEADER = /^\**(from|de|von|van|da|fra|från|od|lähettäjä) ?:\**/i;
@@ -13196,32 +13187,6 @@ function quotedLines({ quotes }: SplitMail): string[] {
   return quotes.flatMap(({ opening, below }) => [withoutMarks(opening), ...below]).filter(Boolean);
 }
 
-/** A reading in which no line is sorted yet. A hedge or a postscript in the quote is noted at once. */
-function emptyReading(mail: SplitMail): MailReading {
-  const doubts = quotedLines(mail).filter((line) =>
-    isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
-  );
-  const doubtsInQuote = new Set(doubts);
-  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
-}
-
-/** Whether the gate must ask if any line changes an answer. */
-function needsJudgement({ others, doubtsInQuote }: MailReading): boolean {
-  return others.length + doubtsInQuote.size > 0;
-}
-
-/** What `parse` gives of the lines that it did not read, as JSON and as text. */
-function unreadLines(
-  { others, inQuote, doubtsInQuote }: MailReading,
-): { json: { not_read: string[]; in_quote: string[] }; text: string[] } {
-  const in_quote = [...inQuote, ...doubtsInQuote];
-  const text = [
-    ...others.map((line) => `not read: ${line}`),
-    ...in_quote.map((line) => `in the quoted history, for a person to judge: ${line}`),
-  ];
-  return { json: { not_read: others, in_quote }, text };
-}
-
 /** How many lines it takes here to open a quote, or 0 if none opens. */
 function openingLength(lines: string[], at: number): number {
   const line = lines[at];
@@ -13262,29 +13227,6 @@ function isAttribution(text: string): boolean {
   const hasUsualForm = DATED_OPENING.test(text) ||
     /^\p{Lu}\S*( \p{Lu}\S*){0,3} (wrote|writes):$/u.test(text);
   return hasAddress || hasTime || hasUsualForm;
-}
-
-/** What a receipt tells the owner about the relayer's judgement of the mail. */
-function judgementInWords(mail: RelayedMail): string[] {
-  const { relayed_by, read_as, not_read = [], left_undecided = [], from_quote = [] } = mail;
-  const lines = `"${not_read.join(" / ")}"`;
-  const sentences: string[] = [];
-  if (read_as !== undefined) {
-    sentences.push(`You wrote ${lines}, which ${relayed_by} understood as "${read_as}".`);
-  } else if (not_read.length > 0) {
-    sentences.push(`The rest of your mail was not taken as an answer: ${lines}.`);
-  }
-  if (left_undecided.length > 0) {
-    const left = listInWords(left_undecided);
-    sentences.push(`Because of those words, ${relayed_by} left ${left} undecided.`);
-  } else if (not_read.length > 0 && read_as === undefined) {
-    sentences.push(`${relayed_by} judged that those words change no answer.`);
-  }
-  if (from_quote.length > 0) {
-    const typed = listInWords(from_quote);
-    sentences.push(`${relayed_by} judged that you typed this into the quoted mail: ${typed}.`);
-  }
-  return sentences;
 }
 
 // ── lib/numbers.ts ───────────────────────────────────────────────────────────────────────────────
@@ -13354,6 +13296,131 @@ function asCurrency(value: unknown): string | Unreadable {
 function moneyInWords(amount: number, currency: string): string {
   const figure = amount.toFixed(2).replace(/\.00$/, "").replace(/\B(?=(\d{3})+(?!\d))/g, ",");
   return currency in CURRENCY_SIGNS ? CURRENCY_SIGNS[currency] + figure : `${figure} ${currency}`;
+}
+
+// ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
+// Puts counts, lists and quoted lines into the words of a sentence.
+
+/** A number in full. From five digits on it has thousands marks, so that a year has none. */
+function figure(value: number): string {
+  return `${value}`.replace(/^-?\d{5,}/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
+/** "1 step", "2 steps". */
+function counted(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${figure(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** "a, b and c". */
+function listInWords(words: readonly (string | number)[], joiner: string = "and"): string {
+  if (words.length < 2) return words.join("");
+  return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
+}
+
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
+  return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
+}
+
+/** The parts that apply, with a space between them. */
+function phrase(parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+/** A line in quotation marks. Of a long one, only the part from `from` on is shown. */
+function excerpt(line: string, from: number = 0): string {
+  const start = line.length > 160 ? from : 0;
+  const shown = line.slice(start, start + 160).trim();
+  return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
+}
+
+// ── lib/mail_reading.ts ──────────────────────────────────────────────────────────────────────────
+// Keeps account of which lines of a mail were read, and of who judged the rest.
+//
+// No list of words can tell a courtesy from a condition, so nothing here tries to. Each tool reads
+// the lines that have its grammar, and a person judges all the others.
+
+/** How a tool has read the lines of a mail. */
+interface MailReading {
+  answers: string[];
+  others: string[];
+  quotes: Quote[];
+  /** Quoted lines that look like answers. */
+  inQuote: string[];
+  /** Quoted lines that are no answers, but that the owner may have typed there. */
+  doubtsInQuote: Set<string>;
+}
+
+/** What a history keeps of a mail that a person relayed. */
+interface RelayedMail {
+  relayed_by: string;
+  text: string;
+  /** The owner's lines that are no answers. The relayer judged whether they change one. */
+  not_read?: string[];
+  /** The answers that the relayer held back because of those lines. */
+  left_undecided?: string[];
+  /** The answers that stood in the quoted history, and that the relayer said were the owner's. */
+  from_quote?: string[];
+  /** The relayer's own reading of a mail that gives its answers in prose. */
+  read_as?: string;
+  sent?: string;
+  message_id?: string;
+  /** Where the saved mail is kept, from the OUT folder. */
+  file?: string;
+}
+
+/** A reading in which no line is sorted yet. A hedge or a postscript in the quote is noted at once. */
+function emptyReading(mail: SplitMail): MailReading {
+  const doubts = quotedLines(mail).filter((line) =>
+    isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
+  );
+  const doubtsInQuote = new Set(doubts);
+  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
+}
+
+/** Whether the gate must ask if any line changes an answer. */
+function needsJudgement({ others, doubtsInQuote }: MailReading): boolean {
+  return others.length + doubtsInQuote.size > 0;
+}
+
+/** What `parse` gives of the lines that it did not read, as JSON and as text. */
+function unreadLines(
+  { others, inQuote, doubtsInQuote }: MailReading,
+): { json: { not_read: string[]; in_quote: string[] }; text: string[] } {
+  const in_quote = [...inQuote, ...doubtsInQuote];
+  const text = [
+    ...others.map((line) => `not read: ${line}`),
+    ...in_quote.map((line) => `in the quoted history, for a person to judge: ${line}`),
+  ];
+  return { json: { not_read: others, in_quote }, text };
+}
+
+/** What a receipt tells the owner about the relayer's judgement of the mail. */
+function judgementInWords(mail: RelayedMail): string[] {
+  const { relayed_by, read_as, not_read = [], left_undecided = [], from_quote = [] } = mail;
+  const lines = `"${not_read.join(" / ")}"`;
+  const sentences: string[] = [];
+  if (read_as !== undefined) {
+    sentences.push(`You wrote ${lines}, which ${relayed_by} understood as "${read_as}".`);
+  } else if (not_read.length > 0) {
+    sentences.push(`The rest of your mail was not taken as an answer: ${lines}.`);
+  }
+  if (left_undecided.length > 0) {
+    const left = listInWords(left_undecided);
+    sentences.push(`Because of those words, ${relayed_by} left ${left} undecided.`);
+  } else if (not_read.length > 0 && read_as === undefined) {
+    sentences.push(`${relayed_by} judged that those words change no answer.`);
+  }
+  if (from_quote.length > 0) {
+    const typed = listInWords(from_quote);
+    sentences.push(`${relayed_by} judged that you typed this into the quoted mail: ${typed}.`);
+  }
+  return sentences;
 }
 
 // ── lib/json.ts ──────────────────────────────────────────────────────────────────────────────────

@@ -58,6 +58,7 @@ const { parseArgs } = await import("node:util");
 //   readers/results.ts         Reads the results, and checks them against the signed terms
 //   readers/figures.ts         Reads a figure that a person typed, and holds any mark beside it against the figure's unit
 //   readers/tables.ts          Opens an evidence file, be it CSV, a workbook or JSON, as tables whose rows come as a stream
+//   readers/json_records.ts    Finds the records of a JSON export as its text arrives
 //   readers/columns.ts         Reads the cells of an evidence file as dates, numbers, durations and ids
 //   readers/cell_times.ts      Reads the date in a cell
 //   readers/durations.ts       Reads a length of time that is written with colons or in words
@@ -105,18 +106,19 @@ const { parseArgs } = await import("node:util");
 //   lib/json.ts                Reads JSON strictly, and names the line of a fault
 //   lib/misspelt_keys.ts       Decides when an unknown key of a user's file is a misspelling of one that bears on a verdict
 //   lib/fields.ts              Reads the objects of a user's JSON file key by key, and notes every fault
-//   lib/words.ts               Puts counts, lists and quoted lines into the words of a sentence
+//   lib/hedges.ts              Marks the lines of a mail that plainly put a condition on an answer, or take one back
 //   lib/mail.ts                Tells the owner's own lines of a mail from its headers and from the history that it quotes
+//   lib/words.ts               Puts counts, lists and quoted lines into the words of a sentence
 //   lib/streams.ts             Reads a stream of bytes as text, a piece at a time
 //   lib/hashes.ts              Hashes content, so that the same content always gives the same hash
 //   lib/chain.ts               The chain of hashes that makes up a history
+//   lib/mail_reading.ts        Keeps account of which lines of a mail were read, and of who judged the rest
 //   lib/csv.ts                 Reads CSV as spreadsheets save it, with any separator, title rows and line ends
 //   lib/numbers.ts             Reads numbers and amounts of money as people and spreadsheets write them
 //   lib/cell_formats.ts        Writes a workbook's number as text, by its cell's format
 //   lib/xml.ts                 Reads XML as it arrives, tag by tag
 //   lib/sheet_cells.ts         Turns the XML of a workbook's sheet into rows of text
 //   lib/text.ts                Handles users' text
-//   lib/json_records.ts        Finds the records of a JSON export as its text arrives
 //   lib/zip.ts                 Lists the members of a zip archive, and unpacks them piece by piece
 //   lib/workbook.ts            Reads an .xlsx workbook as rows of text, as a CSV of each sheet would give them
 //   lib/schema.ts              Writes JSON Schema
@@ -4270,6 +4272,114 @@ function keyLike(record: JsonObject, wanted: string): string | undefined {
   if (Object.hasOwn(record, wanted)) return wanted;
   const folded = foldHeading(wanted);
   return Object.keys(record).find((key) => foldHeading(key) === folded);
+}
+
+// ── readers/json_records.ts ──────────────────────────────────────────────────────────────────────
+// Finds the records of a JSON export as its text arrives: a list of objects, an object with one such
+// list, or JSON Lines. Only one record is parsed at a time, so the file may be larger than memory.
+
+/** One object, and another at the start of a later line. */
+const JSON_LINES_START = /^\s*\{.*\}[ \t]*[\r\n]\s*\{/;
+
+/** A text in quotes, which the end of a piece may cut short, or a bracket. */
+const JSON_STRUCTURE = /"[^"\\]*(?:\\.[^"\\]*)*(?<closed>")?|[{}[\]]/gs;
+
+/** A text in quotes, or a whole number that has more digits than a number can hold. */
+const JSON_TEXT_OR_LONG_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])(-?\d{16,})(?![\d.eE])/gs;
+
+/** Stands in the outline for each record. */
+const RECORD_MARK = " true ";
+
+class JsonRecords {
+  /** The text that is not yet in a record or in the outline. */
+  private rest = "";
+  private scanned = 0;
+  /** The brackets that are open around the place that has been reached. */
+  private open = "";
+  /** The brackets that were open where the current record began. */
+  private recordWithin?: string;
+  /** The file without its records. It is checked at the end. */
+  private outline = "";
+  private count = 0;
+
+  constructor(private readonly path: string, private readonly isLines: boolean) {}
+
+  /** The records that this piece completes. */
+  read(piece: string): JsonObject[] {
+    const text = this.rest + piece;
+    const records: JsonObject[] = [];
+    let taken = 0;
+    let scanned = text.length;
+    JSON_STRUCTURE.lastIndex = this.scanned;
+    for (let token = JSON_STRUCTURE.exec(text); token; token = JSON_STRUCTURE.exec(text)) {
+      const [mark] = token;
+      if (mark[0] === '"' && token.groups?.closed) continue;
+      if (mark[0] === '"') {
+        scanned = token.index;
+        break;
+      }
+      if (mark === "{" && this.isPlaceOfRecord()) {
+        this.outline += text.slice(taken, token.index).trim();
+        this.recordWithin = this.open;
+        taken = token.index;
+      }
+      this.open = "{[".includes(mark) ? this.open + mark : this.open.slice(0, -1);
+      if (this.open === this.recordWithin) {
+        records.push(this.parseRecord(text.slice(taken, token.index + 1)));
+        taken = token.index + 1;
+      }
+    }
+    this.rest = text.slice(taken);
+    this.scanned = scanned - taken;
+    if (this.rest.length > JSON_LIMIT_MIB * MIB) {
+      throw this.refusal(`record ${this.count + 1} is longer than ${JSON_LIMIT_MIB} MiB`);
+    }
+    return records;
+  }
+
+  /** Refuses a file that breaks off, or whose records were not all of one list. */
+  end(): void {
+    const outline = (this.outline + this.rest).trim();
+    if (this.open) throw this.refusal(`it breaks off after record ${this.count}`);
+    if (this.isLines && outline) throw this.refusal("one of its lines is not an object");
+    if (this.isLines) return;
+    const value = this.parse(outline, "the text around its records");
+    const lists = (isObject(value) ? Object.values(value) : [value]).filter(Array.isArray);
+    const isOfRecords = (list: unknown[]): boolean =>
+      list.length === this.count && list.every((item) => item === true);
+    if (lists.some(isOfRecords)) return;
+    throw this.refusal("it is not a list of objects, nor an object with exactly one such list");
+  }
+
+  private isPlaceOfRecord(): boolean {
+    return this.isLines ? this.open === "" : this.open === "[" || this.open === "{[";
+  }
+
+  private parseRecord(text: string): JsonObject {
+    this.recordWithin = undefined;
+    this.count++;
+    if (!this.isLines) this.outline += RECORD_MARK;
+    // A long id would be rounded as a number, so it is put in quotes first.
+    const exact = /\d{16}/.test(text)
+      ? text.replace(JSON_TEXT_OR_LONG_NUMBER, (all, digits) => digits ? `"${digits}"` : all)
+      : text;
+    return this.parse(exact, `record ${this.count}`) as JsonObject;
+  }
+
+  private parse(text: string, place: string): unknown {
+    try {
+      return parseJson(text, "");
+    } catch (error) {
+      // The line that the message names is counted from the start of this text, not of the file.
+      throw this.refusal(`in ${place}, ${causeOf(error).replace(/^, line \d+: /, "")}`);
+    }
+  }
+
+  private refusal(what: string): Refusal {
+    return new Refusal(`${this.path} cannot be read as JSON records: ${what}`, {
+      hint: "export it again, as a list of objects or as JSON Lines",
+    });
+  }
 }
 
 // ── readers/columns.ts ───────────────────────────────────────────────────────────────────────────
@@ -8613,52 +8723,45 @@ function findingLine({ code, path, message }: Finding): string {
   return `${code} ${path}: ${message}`;
 }
 
-// ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
-// Puts counts, lists and quoted lines into the words of a sentence.
+// ── lib/hedges.ts ────────────────────────────────────────────────────────────────────────────────
+// Marks the lines of a mail that plainly put a condition on an answer, or take one back.
 
-/** A number in full. From five digits on it has thousands marks, so that a year has none. */
-function figure(value: number): string {
-  return `${value}`.replace(/^-?\d{5,}/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
-}
+/** These only decide which lines a person sees first. The list stays short and has no exceptions. */
+const HEDGES = [
+  "only (\\S+ ){0,4}if",
+  "only after",
+  "only when",
+  "only once",
+  "unless",
+  "except",
+  "provided that",
+  "as long as",
+  "on condition",
+  "subject to",
+  "assuming",
+  "not (\\S+ )?yet",
+  "not until",
+  "not sure",
+  "maybe",
+  "perhaps",
+  "hold off",
+  "second thoughts?",
+  "changed my mind",
+  "scrap that",
+  "scratch that",
+  "by mistake",
+  "(not|don't) agree",
+  "on behalf of",
+];
 
-/** "1 step", "2 steps". */
-function counted(count: number, noun: string, plural: string = `${noun}s`): string {
-  return `${figure(count)} ${count === 1 ? noun : plural}`;
-}
+const HEDGE = new RegExp(`\\b(${HEDGES.join("|")})\\b`, "i");
 
-/** "a, b and c". */
-function listInWords(words: readonly (string | number)[], joiner: string = "and"): string {
-  if (words.length < 2) return words.join("");
-  return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
-}
-
-/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
-function fewInWords(
-  words: readonly (string | number)[],
-  most: number,
-  total: number = words.length,
-): string {
-  const first = words.slice(0, most);
-  return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
-}
-
-/** The parts that apply, with a space between them. */
-function phrase(parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(" ");
-}
-
-/** A line in quotation marks. Of a long one, only the part from `from` on is shown. */
-function excerpt(line: string, from: number = 0): string {
-  const start = line.length > 160 ? from : 0;
-  const shown = line.slice(start, start + 160).trim();
-  return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
+function isHedged(line: string): boolean {
+  return HEDGE.test(line.replaceAll("\u2019", "'"));
 }
 
 // ── lib/mail.ts ──────────────────────────────────────────────────────────────────────────────────
 // Tells the owner's own lines of a mail from its headers and from the history that it quotes.
-//
-// No list of words can tell a courtesy from a condition, so nothing here tries to. Each tool reads
-// the lines that have its grammar, and a person judges all the others.
 
 interface Sender {
   name: string;
@@ -8690,69 +8793,6 @@ interface Quote {
 interface SplitMail {
   own: string[];
   quotes: Quote[];
-}
-
-/** How a tool has read the lines of a mail. */
-interface MailReading {
-  answers: string[];
-  others: string[];
-  quotes: Quote[];
-  /** Quoted lines that look like answers. */
-  inQuote: string[];
-  /** Quoted lines that are no answers, but that the owner may have typed there. */
-  doubtsInQuote: Set<string>;
-}
-
-/** What a history keeps of a mail that a person relayed. */
-interface RelayedMail {
-  relayed_by: string;
-  text: string;
-  /** The owner's lines that are no answers. The relayer judged whether they change one. */
-  not_read?: string[];
-  /** The answers that the relayer held back because of those lines. */
-  left_undecided?: string[];
-  /** The answers that stood in the quoted history, and that the relayer said were the owner's. */
-  from_quote?: string[];
-  /** The relayer's own reading of a mail that gives its answers in prose. */
-  read_as?: string;
-  sent?: string;
-  message_id?: string;
-  /** Where the saved mail is kept, from the OUT folder. */
-  file?: string;
-}
-
-/** These only decide which lines a person sees first. The list stays short and has no exceptions. */
-const HEDGES = [
-  "only if",
-  "only after",
-  "only when",
-  "only once",
-  "unless",
-  "except",
-  "provided that",
-  "as long as",
-  "on condition",
-  "subject to",
-  "assuming",
-  "not (\\S+ )?yet",
-  "not until",
-  "not sure",
-  "maybe",
-  "perhaps",
-  "hold off",
-  "second thoughts?",
-  "changed my mind",
-  "scrap that",
-  "scratch that",
-  "by mistake",
-  "(not|don't) agree",
-  "on behalf of",
-];
-
-const HEDGE = new RegExp(`\\b(${HEDGES.join("|")})\\b`, "i");
-
-function isHedged(line: string): boolean {
-  return HEDGE.test(line.replaceAll("\u2019", "'"));
 }
 
 const FROM_HEADER = /^\**(from|de|von|van|da|fra|från|od|lähettäjä) ?:\**/i;
@@ -8884,32 +8924,6 @@ function quotedLines({ quotes }: SplitMail): string[] {
   return quotes.flatMap(({ opening, below }) => [withoutMarks(opening), ...below]).filter(Boolean);
 }
 
-/** A reading in which no line is sorted yet. A hedge or a postscript in the quote is noted at once. */
-function emptyReading(mail: SplitMail): MailReading {
-  const doubts = quotedLines(mail).filter((line) =>
-    isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
-  );
-  const doubtsInQuote = new Set(doubts);
-  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
-}
-
-/** Whether the gate must ask if any line changes an answer. */
-function needsJudgement({ others, doubtsInQuote }: MailReading): boolean {
-  return others.length + doubtsInQuote.size > 0;
-}
-
-/** What `parse` gives of the lines that it did not read, as JSON and as text. */
-function unreadLines(
-  { others, inQuote, doubtsInQuote }: MailReading,
-): { json: { not_read: string[]; in_quote: string[] }; text: string[] } {
-  const in_quote = [...inQuote, ...doubtsInQuote];
-  const text = [
-    ...others.map((line) => `not read: ${line}`),
-    ...in_quote.map((line) => `in the quoted history, for a person to judge: ${line}`),
-  ];
-  return { json: { not_read: others, in_quote }, text };
-}
-
 /** How many lines it takes here to open a quote, or 0 if none opens. */
 function openingLength(lines: string[], at: number): number {
   const line = lines[at];
@@ -8952,27 +8966,45 @@ function isAttribution(text: string): boolean {
   return hasAddress || hasTime || hasUsualForm;
 }
 
-/** What a receipt tells the owner about the relayer's judgement of the mail. */
-function judgementInWords(mail: RelayedMail): string[] {
-  const { relayed_by, read_as, not_read = [], left_undecided = [], from_quote = [] } = mail;
-  const lines = `"${not_read.join(" / ")}"`;
-  const sentences: string[] = [];
-  if (read_as !== undefined) {
-    sentences.push(`You wrote ${lines}, which ${relayed_by} understood as "${read_as}".`);
-  } else if (not_read.length > 0) {
-    sentences.push(`The rest of your mail was not taken as an answer: ${lines}.`);
-  }
-  if (left_undecided.length > 0) {
-    const left = listInWords(left_undecided);
-    sentences.push(`Because of those words, ${relayed_by} left ${left} undecided.`);
-  } else if (not_read.length > 0 && read_as === undefined) {
-    sentences.push(`${relayed_by} judged that those words change no answer.`);
-  }
-  if (from_quote.length > 0) {
-    const typed = listInWords(from_quote);
-    sentences.push(`${relayed_by} judged that you typed this into the quoted mail: ${typed}.`);
-  }
-  return sentences;
+// ── lib/words.ts ─────────────────────────────────────────────────────────────────────────────────
+// Puts counts, lists and quoted lines into the words of a sentence.
+
+/** A number in full. From five digits on it has thousands marks, so that a year has none. */
+function figure(value: number): string {
+  return `${value}`.replace(/^-?\d{5,}/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
+/** "1 step", "2 steps". */
+function counted(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${figure(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** "a, b and c". */
+function listInWords(words: readonly (string | number)[], joiner: string = "and"): string {
+  if (words.length < 2) return words.join("");
+  return `${words.slice(0, -1).join(", ")} ${joiner} ${words.at(-1)}`;
+}
+
+/** Names the first few, and counts the rest: "a, b and 7 more". Give `total` if `words` are not all. */
+function fewInWords(
+  words: readonly (string | number)[],
+  most: number,
+  total: number = words.length,
+): string {
+  const first = words.slice(0, most);
+  return listInWords(total > first.length ? [...first, `${total - first.length} more`] : first);
+}
+
+/** The parts that apply, with a space between them. */
+function phrase(parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+/** A line in quotation marks. Of a long one, only the part from `from` on is shown. */
+function excerpt(line: string, from: number = 0): string {
+  const start = line.length > 160 ? from : 0;
+  const shown = line.slice(start, start + 160).trim();
+  return `"${start > 0 ? "\u2026" : ""}${shown}${start + 160 < line.length ? "\u2026" : ""}"`;
 }
 
 // ── lib/streams.ts ───────────────────────────────────────────────────────────────────────────────
@@ -9130,6 +9162,90 @@ function requireLinked<Entry extends Stamp>(
     }
     return entry;
   });
+}
+
+// ── lib/mail_reading.ts ──────────────────────────────────────────────────────────────────────────
+// Keeps account of which lines of a mail were read, and of who judged the rest.
+//
+// No list of words can tell a courtesy from a condition, so nothing here tries to. Each tool reads
+// the lines that have its grammar, and a person judges all the others.
+
+/** How a tool has read the lines of a mail. */
+interface MailReading {
+  answers: string[];
+  others: string[];
+  quotes: Quote[];
+  /** Quoted lines that look like answers. */
+  inQuote: string[];
+  /** Quoted lines that are no answers, but that the owner may have typed there. */
+  doubtsInQuote: Set<string>;
+}
+
+/** What a history keeps of a mail that a person relayed. */
+interface RelayedMail {
+  relayed_by: string;
+  text: string;
+  /** The owner's lines that are no answers. The relayer judged whether they change one. */
+  not_read?: string[];
+  /** The answers that the relayer held back because of those lines. */
+  left_undecided?: string[];
+  /** The answers that stood in the quoted history, and that the relayer said were the owner's. */
+  from_quote?: string[];
+  /** The relayer's own reading of a mail that gives its answers in prose. */
+  read_as?: string;
+  sent?: string;
+  message_id?: string;
+  /** Where the saved mail is kept, from the OUT folder. */
+  file?: string;
+}
+
+/** A reading in which no line is sorted yet. A hedge or a postscript in the quote is noted at once. */
+function emptyReading(mail: SplitMail): MailReading {
+  const doubts = quotedLines(mail).filter((line) =>
+    isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
+  );
+  const doubtsInQuote = new Set(doubts);
+  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
+}
+
+/** Whether the gate must ask if any line changes an answer. */
+function needsJudgement({ others, doubtsInQuote }: MailReading): boolean {
+  return others.length + doubtsInQuote.size > 0;
+}
+
+/** What `parse` gives of the lines that it did not read, as JSON and as text. */
+function unreadLines(
+  { others, inQuote, doubtsInQuote }: MailReading,
+): { json: { not_read: string[]; in_quote: string[] }; text: string[] } {
+  const in_quote = [...inQuote, ...doubtsInQuote];
+  const text = [
+    ...others.map((line) => `not read: ${line}`),
+    ...in_quote.map((line) => `in the quoted history, for a person to judge: ${line}`),
+  ];
+  return { json: { not_read: others, in_quote }, text };
+}
+
+/** What a receipt tells the owner about the relayer's judgement of the mail. */
+function judgementInWords(mail: RelayedMail): string[] {
+  const { relayed_by, read_as, not_read = [], left_undecided = [], from_quote = [] } = mail;
+  const lines = `"${not_read.join(" / ")}"`;
+  const sentences: string[] = [];
+  if (read_as !== undefined) {
+    sentences.push(`You wrote ${lines}, which ${relayed_by} understood as "${read_as}".`);
+  } else if (not_read.length > 0) {
+    sentences.push(`The rest of your mail was not taken as an answer: ${lines}.`);
+  }
+  if (left_undecided.length > 0) {
+    const left = listInWords(left_undecided);
+    sentences.push(`Because of those words, ${relayed_by} left ${left} undecided.`);
+  } else if (not_read.length > 0 && read_as === undefined) {
+    sentences.push(`${relayed_by} judged that those words change no answer.`);
+  }
+  if (from_quote.length > 0) {
+    const typed = listInWords(from_quote);
+    sentences.push(`${relayed_by} judged that you typed this into the quoted mail: ${typed}.`);
+  }
+  return sentences;
 }
 
 // ── lib/csv.ts ───────────────────────────────────────────────────────────────────────────────────
@@ -9804,114 +9920,6 @@ function onceForEach<T, Value = string>(judge: (value: Value) => T): (value: Val
     if (!judged.has(value)) judged.set(value, judge(value));
     return judged.get(value) as T;
   };
-}
-
-// ── lib/json_records.ts ──────────────────────────────────────────────────────────────────────────
-// Finds the records of a JSON export as its text arrives: a list of objects, an object with one such
-// list, or JSON Lines. Only one record is parsed at a time, so the file may be larger than memory.
-
-/** One object, and another at the start of a later line. */
-const JSON_LINES_START = /^\s*\{.*\}[ \t]*[\r\n]\s*\{/;
-
-/** A text in quotes, which the end of a piece may cut short, or a bracket. */
-const JSON_STRUCTURE = /"[^"\\]*(?:\\.[^"\\]*)*(?<closed>")?|[{}[\]]/gs;
-
-/** A text in quotes, or a whole number that has more digits than a number can hold. */
-const JSON_TEXT_OR_LONG_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])(-?\d{16,})(?![\d.eE])/gs;
-
-/** Stands in the outline for each record. */
-const RECORD_MARK = " true ";
-
-class JsonRecords {
-  /** The text that is not yet in a record or in the outline. */
-  private rest = "";
-  private scanned = 0;
-  /** The brackets that are open around the place that has been reached. */
-  private open = "";
-  /** The brackets that were open where the current record began. */
-  private recordWithin?: string;
-  /** The file without its records. It is checked at the end. */
-  private outline = "";
-  private count = 0;
-
-  constructor(private readonly path: string, private readonly isLines: boolean) {}
-
-  /** The records that this piece completes. */
-  read(piece: string): JsonObject[] {
-    const text = this.rest + piece;
-    const records: JsonObject[] = [];
-    let taken = 0;
-    let scanned = text.length;
-    JSON_STRUCTURE.lastIndex = this.scanned;
-    for (let token = JSON_STRUCTURE.exec(text); token; token = JSON_STRUCTURE.exec(text)) {
-      const [mark] = token;
-      if (mark[0] === '"' && token.groups?.closed) continue;
-      if (mark[0] === '"') {
-        scanned = token.index;
-        break;
-      }
-      if (mark === "{" && this.isPlaceOfRecord()) {
-        this.outline += text.slice(taken, token.index).trim();
-        this.recordWithin = this.open;
-        taken = token.index;
-      }
-      this.open = "{[".includes(mark) ? this.open + mark : this.open.slice(0, -1);
-      if (this.open === this.recordWithin) {
-        records.push(this.parseRecord(text.slice(taken, token.index + 1)));
-        taken = token.index + 1;
-      }
-    }
-    this.rest = text.slice(taken);
-    this.scanned = scanned - taken;
-    if (this.rest.length > JSON_LIMIT_MIB * MIB) {
-      throw this.refusal(`record ${this.count + 1} is longer than ${JSON_LIMIT_MIB} MiB`);
-    }
-    return records;
-  }
-
-  /** Refuses a file that breaks off, or whose records were not all of one list. */
-  end(): void {
-    const outline = (this.outline + this.rest).trim();
-    if (this.open) throw this.refusal(`it breaks off after record ${this.count}`);
-    if (this.isLines && outline) throw this.refusal("one of its lines is not an object");
-    if (this.isLines) return;
-    const value = this.parse(outline, "the text around its records");
-    const lists = (isObject(value) ? Object.values(value) : [value]).filter(Array.isArray);
-    const isOfRecords = (list: unknown[]): boolean =>
-      list.length === this.count && list.every((item) => item === true);
-    if (lists.some(isOfRecords)) return;
-    throw this.refusal("it is not a list of objects, nor an object with exactly one such list");
-  }
-
-  private isPlaceOfRecord(): boolean {
-    return this.isLines ? this.open === "" : this.open === "[" || this.open === "{[";
-  }
-
-  private parseRecord(text: string): JsonObject {
-    this.recordWithin = undefined;
-    this.count++;
-    if (!this.isLines) this.outline += RECORD_MARK;
-    // A long id would be rounded as a number, so it is put in quotes first.
-    const exact = /\d{16}/.test(text)
-      ? text.replace(JSON_TEXT_OR_LONG_NUMBER, (all, digits) => digits ? `"${digits}"` : all)
-      : text;
-    return this.parse(exact, `record ${this.count}`) as JsonObject;
-  }
-
-  private parse(text: string, place: string): unknown {
-    try {
-      return parseJson(text, "");
-    } catch (error) {
-      // The line that the message names is counted from the start of this text, not of the file.
-      throw this.refusal(`in ${place}, ${causeOf(error).replace(/^, line \d+: /, "")}`);
-    }
-  }
-
-  private refusal(what: string): Refusal {
-    return new Refusal(`${this.path} cannot be read as JSON records: ${what}`, {
-      hint: "export it again, as a list of objects or as JSON Lines",
-    });
-  }
 }
 
 // ── lib/zip.ts ───────────────────────────────────────────────────────────────────────────────────

@@ -4,6 +4,7 @@ import {
   account,
   answersIn,
   bill,
+  checks,
   clientWith,
   decide,
   handover,
@@ -57,6 +58,13 @@ const READINGS = {
     5: "name",
   },
   "３：accept\nEverything else: recommended": { ...RECOMMENDED, 3: "accept" },
+  "1-5: recommended\n1Password: leave it as it is": { ...RECOMMENDED, 3: "accept", 4: "accept" },
+  "Twilio: cancel\n1-5: recommended": { 2: "cancel", 3: "transfer", 4: "grant", 5: "name" },
+  "1Password: recommended 3: accept": { 3: "accept", 4: "grant" },
+  "Texts: recommended 5: name": { 5: "name" },
+  "Texts: retire 5: name": "R03",
+  "3-4: recommended\n1Password: accept": "R03",
+  "4-5: recommended\n1Password: accept": "R03",
   "1Password: stop using it": "R02",
   "Twilio and Shop: transfer": "R01",
   "Twillio: transfer": "R01",
@@ -82,6 +90,38 @@ Deno.test("a more specific answer overrides a broader one", async (test) => {
   }
 });
 
+Deno.test("a failure by name is never lost under a range of confirmations", async (test) => {
+  for (const isUnseen of [false, true]) {
+    await test.step(
+      isUnseen ? "of a card that only the latest page has" : "of any card",
+      async () => {
+        await using folder = await clientWith([account("Shop"), account("Mail")]);
+        if (isUnseen) await checks(folder);
+        await folder.edit(REGISTER, ({ systems }) => systems.push(account("Twilio")));
+        const { Twilio } = await checks(folder);
+        const { given, words } = await parse(folder, "1-3: confirmed\nTwilio: failed - no code");
+        assert.deepEqual([given[Twilio], words[Twilio]], ["failed", "no code"]);
+        assert.deepEqual(Object.values(given).sort(), ["confirmed", "confirmed", "failed"]);
+        const alone = await parse(folder, `${Twilio}: confirmed\nTwilio: failed`);
+        assert.equal(alone.errors[0].code, "R03");
+      },
+    );
+  }
+});
+
+Deno.test("no answer by name is dropped in silence, whatever numbers stand beside it", async () => {
+  await using folder = await withSheet();
+  const { int, pick } = seeded(31);
+  for (let turn = 0; turn < 25; turn++) {
+    const first = int(1, 5);
+    const range = `${first}-${int(first, 5)}: ${pick(["recommended", "hold"])}`;
+    const [name, numbers] = pick([["1Password: accept", [3, 4]], ["Texts: retire", [5]]]);
+    const { given, errors } = await parse(folder, `${range}\n${name}`);
+    const isKept = numbers.some((n) => given?.[n] === name.split(": ")[1]);
+    assert.ok(isKept || errors[0].code === "R03", `${range} ${name}`);
+  }
+});
+
 Deno.test("a refusal names the cause, and gives a sentence that is fit to send", async () => {
   await using folder = await withSheet();
   assert.match((await parse(folder, "Twillio: transfer")).send_back, /Did you mean Twilio\?/);
@@ -96,6 +136,8 @@ Deno.test("the person whom the owner names is in the receipt and the plan", asyn
   for (const name of ["Joy Tan", "Zoë van der Berg", "Dr. O’Neill"]) {
     assert.deepEqual((await parse(folder, `5: name ${name}, 4: grant`)).people, { 5: name });
   }
+  const underRange = await parse(folder, "1-5: recommended\nTexts: name Joy Tan");
+  assert.deepEqual(underRange.people, { 5: "Joy Tan" });
   await decide(folder, "5: name Joy Tan");
   await plan(folder);
   assert.match(await folder.read("out/receipt.txt"), /You named Joy Tan\./);

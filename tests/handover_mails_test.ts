@@ -107,6 +107,7 @@ const DOUBTFUL = [
   `${LINES}\n\nI'd like to run these past my accountant.\n\nAna`,
   `${LINES}\n\nLet me sleep on it.\n\nAna`,
   `${LINES}\n\nPlease hold everything. I will ring you tomorrow.\n\nAna`,
+  `${LINES}\n\nOnly cancel Mailchimp if Tom has saved the list first.`,
   `${LINES}\n\nThanks,\nAna\n\nOnly if you can do it for free.`,
   `${LINES}\n\nThanks,\nAna\n\nI am not happy with the domain one, please leave it as it is.`,
   `${LINES}\n\nThanks,\nAna\n\nCancel that, I need to talk to Joe first.`,

@@ -20,6 +20,12 @@ const REQUESTS = [
   "Only Quill Works can",
   "On request from Quill Works",
   "Ask Dev",
+  "We switch it off on request",
+  "We'll stop it",
+  "Let us know and we'll stop it",
+  "Give us a ring",
+  "Just email me",
+  "Log in to n8n with Sam\u2019s password and toggle it",
 ];
 
 /** For each field: its gap, a system with the text in it, texts that are blank, and texts that count. */
@@ -39,6 +45,7 @@ const FIELDS = {
     "Not sure, turn off the Zap",
     "Somewhere in Zapier?",
     "(not set up)",
+    "same as above",
     "TODO see " + "-".repeat(300_000) + "\nx",
     ...REQUESTS,
   ], [
@@ -62,6 +69,11 @@ const FIELDS = {
     "Ask Ana",
     "Ask Lee to switch off the Quill job",
     "Call Twilio support",
+    "We turn it off under Settings",
+    "Switch it off in Settings, then let us know",
+    "Sign in with Lee's login and pause it",
+    "Open the Contact us form and untick Active",
+    "Contact us form > Active > off",
     "Ouvrir Scénarios et désactiver",
   ]],
   "an export": ["H03", (name, how) => account(name, { export: { how, tested: "2026-10-20" } }), [
@@ -122,6 +134,9 @@ const FIELDS = {
     "help@quillworks.example",
     "Sam",
     "robin",
+    "us",
+    "Us (for now)",
+    "new hire (starts Feb)",
   ], [
     "Noor Haddad",
     "Nora",
@@ -134,6 +149,7 @@ const FIELDS = {
     "Sam (Linden Florists)",
     "Robin at Linden, trained by Quill",
     "Ana",
+    "You Chen",
   ]],
 };
 
@@ -159,7 +175,7 @@ Deno.test("a scan says why words that were typed do not count", async () => {
   ]);
   const { stdout, stderr } = await scan(folder);
   assert.match(stderr, /systems\[0\]\.off_switch reads as a "no" or a to-do/);
-  assert.match(stdout, /^H04 B .*no off switch is recorded, except to ask someone else/m);
+  assert.match(stdout, /^H04 B .*no off switch is recorded, other than to ask someone else/m);
 });
 
 const RUNBOOK_LINES = [

@@ -1,5 +1,5 @@
 /** Tells the owner's own lines of a mail from its headers and from the history that it quotes. */
-import { isHedged } from "./mail_reading.ts";
+import { isHedged } from "./hedges.ts";
 import { foldName } from "./names.ts";
 
 export interface Sender {

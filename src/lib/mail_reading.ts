@@ -4,6 +4,7 @@
  * No list of words can tell a courtesy from a condition, so nothing here tries to. Each tool reads
  * the lines that have its grammar, and a person judges all the others.
  */
+import { isHedged } from "./hedges.ts";
 import { type Quote, quotedLines, type SplitMail } from "./mail.ts";
 import { listInWords } from "./words.ts";
 
@@ -34,40 +35,6 @@ export interface RelayedMail {
   message_id?: string;
   /** Where the saved mail is kept, from the OUT folder. */
   file?: string;
-}
-
-/** These only decide which lines a person sees first. The list stays short and has no exceptions. */
-const HEDGES = [
-  "only if",
-  "only after",
-  "only when",
-  "only once",
-  "unless",
-  "except",
-  "provided that",
-  "as long as",
-  "on condition",
-  "subject to",
-  "assuming",
-  "not (\\S+ )?yet",
-  "not until",
-  "not sure",
-  "maybe",
-  "perhaps",
-  "hold off",
-  "second thoughts?",
-  "changed my mind",
-  "scrap that",
-  "scratch that",
-  "by mistake",
-  "(not|don't) agree",
-  "on behalf of",
-];
-
-const HEDGE = new RegExp(`\\b(${HEDGES.join("|")})\\b`, "i");
-
-export function isHedged(line: string): boolean {
-  return HEDGE.test(line.replaceAll("\u2019", "'"));
 }
 
 /** A reading in which no line is sorted yet. A hedge or a postscript in the quote is noted at once. */

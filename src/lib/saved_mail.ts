@@ -1,8 +1,8 @@
 /** Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on). */
 import { Refusal, tooLarge } from "./errors.ts";
+import { isHedged } from "./hedges.ts";
 import { textOfHtml } from "./html_text.ts";
 import { type Mail, readSentTime, tidyLines } from "./mail.ts";
-import { isHedged } from "./mail_reading.ts";
 import { MIB } from "./text.ts";
 
 /** A mail or one of its parts. Each character of these texts stands for one byte. */

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { cannotRead, statOf } from "../../lib/files.ts";
+import { isHedged } from "../../lib/hedges.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
-import { isHedged, unreadLines } from "../../lib/mail_reading.ts";
+import { unreadLines } from "../../lib/mail_reading.ts";
 import { carried, type Next, nextCommand } from "../../lib/next.ts";
 import { readRecord } from "../../lib/out_folder.ts";
 import { type MailFile, openMail } from "../../lib/relay.ts";
@@ -70,7 +71,10 @@ export function noAnswerIn({ lines }: MailedReading, { leftOut }: Reply): ReplyE
     lines.others.length > 0 && leftOut.length === 0 &&
     "If its words are clear, a person may state them with reply --email FILE --read-as REPLY.",
   ];
-  const message = phrase(["the mail has no answer in it, outside what it quotes.", ...causes]);
+  const fault = leftOut.length > 0
+    ? "the mail's answers reach no item."
+    : "the mail has no answer in it, outside what it quotes.";
+  const message = phrase([fault, ...causes]);
   return { code: "R04", message, toOwner };
 }
 

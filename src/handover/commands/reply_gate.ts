@@ -3,8 +3,9 @@ import { stale } from "../../lib/chain.ts";
 import { dayInWords } from "../../lib/dates.ts";
 import type { Refusal } from "../../lib/errors.ts";
 import { askYesOrNo, notConfirmed, requireOwnerName, requireYes } from "../../lib/gate.ts";
+import { isHedged } from "../../lib/hedges.ts";
 import { type Mail, readPastedMail } from "../../lib/mail.ts";
-import { isHedged, needsJudgement, type RelayedMail } from "../../lib/mail_reading.ts";
+import { needsJudgement, type RelayedMail } from "../../lib/mail_reading.ts";
 import { foldName } from "../../lib/names.ts";
 import {
   askIfTypedIntoQuote,

@@ -1,6 +1,7 @@
 /** Reads the choices in a typed reply or in a mail, and sets aside every line that is none. */
+import { isHedged } from "../../lib/hedges.ts";
 import { type Mail, quotedLines, splitMail, whyNotFrom } from "../../lib/mail.ts";
-import { emptyReading, isHedged, type MailReading } from "../../lib/mail_reading.ts";
+import { emptyReading, type MailReading } from "../../lib/mail_reading.ts";
 import { nearest } from "../../lib/slips.ts";
 import { excerpt } from "../../lib/words.ts";
 import { isSameName } from "../model/register.ts";

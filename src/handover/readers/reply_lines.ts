@@ -1,6 +1,6 @@
 /** The grammar of one line of a reply: numbers, a system's name or "all", and then a word. */
 import { INVISIBLE, isBlank } from "../../lib/blanks.ts";
-import { isHedged } from "../../lib/mail_reading.ts";
+import { isHedged } from "../../lib/hedges.ts";
 import { foldName } from "../../lib/names.ts";
 import { type Option, OPTION_WORDS, TAKEN_OFF_MEANINGS, TOPICS } from "../model/gaps.ts";
 import { CHOICE_LABELS, labelsFor } from "../model/labels.ts";

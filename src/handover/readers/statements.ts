@@ -9,6 +9,7 @@ import type { People } from "./parties.ts";
 /** There is no such thing, or it has never been done. */
 const SAYS_ABSENT = new RegExp(
   "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
+    "|ditto|(?:same|see|same as|as) above" +
     "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
   "i",
 );
@@ -110,6 +111,7 @@ export function statesPlan(text: string): boolean {
 /** Words that stand for nobody in particular, or for someone who has gone. */
 const NOBODY = new RegExp(
   "^(?:some(?:one|body)|any(?:one|body)|whoever|hiring|open (?:post|role|position))\\b" +
+    "|^(?:us|we|me|you|them|they)\\W*(?:$|\\()|^(?:an? |the )?new (?:hire|starter|recruit)\\b" +
     "|\\b(?:vacant|(?:has|have) left|left the|no longer)\\b",
   "i",
 );
@@ -129,7 +131,7 @@ export function statesSteps(text: string): boolean {
 
 /** Words that ask someone, and then the few words that name them. */
 const REQUEST = new RegExp(
-  "\\b(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|message|ping|slack|whatsapp|dm|notify|let" +
+  "\\b(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|give|message|ping|slack|whatsapp|dm|notify|let" +
     "|get|have|request|(?:write|speak|talk|reach out) (?:to|with)|only|via|through|(?:done|handled) by" +
     "|(?:raise|open|log|file|submit|create|send) (?:\\w+ ){0,2}(?:ticket|request|case|e?mail))" +
     " ((?:\\S+ ?){1,5}))",
@@ -146,13 +148,26 @@ const END_OF_NAME = / (?:to|and|then|in|on) | ?>|[,;] /;
 /** Words such as "the Quill dashboard" name a place that the client can go to, and not a person. */
 const PLACE = /\b(?:dashboard|portal|console|panel|app|page|site|workspace)\b/;
 
+/** Whoever writes the register speaks for the provider in "We stop it on request" and "We'll do it". */
+const OFFER =
+  /^(?:we|i)(?:'ll| will| do it| handle| take care)\b|^(?:we|i) .*\b(?:on request|asked|you ask)\b/;
+
+/** The same goes for "Let us know" and "Give me a ring", but not for "the Contact us form". */
+const WRITER = /^(?:us|me)(?:\W*$| (?:know|an?|at|by|if|when)\b)/;
+
+/** Steps that need someone's own login, with the words that name that person. */
+const BORROWED_LOGIN =
+  /\b(?:with|using|under) ((?:\S+ ){0,3}\S+)'s (?:own )?(?:password|login|credentials|phone|code)/;
+
 /** True when the client could not follow these steps alone, because they only ask the provider. */
 export function defersToProvider(text: string, people: People): boolean {
   const opening = openingOf(text);
   const isProvider = (words: string): boolean => {
     const [name] = words.replace(/^to /, "").split(END_OF_NAME);
-    return people.isProviders(name) && !PLACE.test(name);
+    return WRITER.test(name) || (people.isProviders(name) && !PLACE.test(name));
   };
+  const lender = opening.includes("'s ") && BORROWED_LOGIN.exec(opening)?.[1];
+  if (OFFER.test(opening) || (lender && isProvider(lender))) return true;
   const request = opening.search(REQUEST) >= 0 &&
     opening.matchAll(REQUEST).find(([, asked]) => isProvider(asked));
   if (request) {

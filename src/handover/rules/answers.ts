@@ -21,7 +21,7 @@ import {
   type Undecided,
 } from "../model/replies.ts";
 
-/** From the broadest to the most specific. A later kind overrides an earlier one. */
+/** From the broadest to the most specific. A later kind overrides an earlier one, as a rule. */
 const SCOPE_KINDS = ["all", "system", "range", "number"] as const;
 
 /** Why an answer does not reach an item. The owner reads these in the receipt. */
@@ -51,6 +51,7 @@ export function answersOf(
   for (const kind of SCOPE_KINDS) {
     takeChoices(choices.filter(({ scope }) => scope.kind === kind), tally);
   }
+  for (const choice of choices) weighAgainstNumbers(choice, tally);
   for (const n of outdated) {
     if (tally.chosen.delete(n)) tally.leftOut.set(n, LEFT_OUT_BECAUSE.outdated);
   }
@@ -103,6 +104,46 @@ function takeChoices(choices: Choice[], tally: Tally): void {
       else tally.chosen.set(n, choice);
     }
   }
+}
+
+/**
+ * Numbers are not always more specific than a name: an owner may add "Twilio: failed" under a range
+ * that covers the whole page. So where the two differ, the one whose items lie within the other's
+ * wins. If neither does, the reply has two readings.
+ */
+function weighAgainstNumbers(choice: Choice, tally: Tally): void {
+  if (choice.scope.kind !== "system") return;
+  const { questions, chosen, leftOut, errors } = tally;
+  // An item that she gave by number is one that she saw, whatever the name alone would reach.
+  const reached = tally.itemsOf(choice.scope.name)
+    .filter(([n, item]) => fits(item, choice.word) && chosen.has(n));
+  const numbers = new Set(reached.map(([n]) => n));
+  for (const [n, item] of reached) {
+    const rival = chosen.get(n);
+    if (!rival) continue;
+    if (answerWith(rival, item) === answerWith(choice, item)) {
+      const { person = choice.person, words = choice.words } = rival;
+      chosen.set(n, { ...rival, person, words });
+      continue;
+    }
+    if (rival.scope.kind === "all" || (rival.scope.kind === "system" && !leftOut.has(n))) continue;
+    const winner = "first" in rival.scope && narrowerOf(rival.scope, numbers, questions);
+    if (winner === "name") chosen.set(n, choice);
+    else if (!winner && errors.length < MAX_REPLY_ERRORS) errors.push(answeredTwice(n, item));
+  }
+}
+
+/** Which has only some of the other's items: a range, or a name that reaches these numbers. */
+function narrowerOf(
+  { first, last }: { first: number; last: number },
+  named: Set<number>,
+  { items }: Questions,
+): "range" | "name" | undefined {
+  const holdsAllNamed = named.values().every((n) => n >= first && n <= last);
+  for (let n = first; n <= last; n++) {
+    if (items.has(n) && !named.has(n)) return holdsAllNamed ? "name" : undefined;
+  }
+  return holdsAllNamed ? undefined : "range";
 }
 
 /** The item's option that a word stands for. A card recommends nothing: only the owner knows how it went. */

@@ -47,7 +47,7 @@ function triedLongAgo(tested: Day, maxAgeDays: number): string {
 }
 
 function butToAsk({ onlyAsks }: System, method: System["onlyAsks"]): string {
-  return onlyAsks === method ? ", except to ask someone else" : "";
+  return onlyAsks === method ? ", other than to ask someone else" : "";
 }
 
 type Rule = (system: System, flag: Flag, scan: Scan) => void;

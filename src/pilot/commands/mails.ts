@@ -6,11 +6,11 @@ import { EXIT, Refusal } from "../../lib/errors.ts";
 import type { Finding } from "../../lib/fields.ts";
 import { statOf } from "../../lib/files.ts";
 import { notConfirmed } from "../../lib/gate.ts";
+import { isHedged } from "../../lib/hedges.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { type Sender, splitMail, whyNotFrom } from "../../lib/mail.ts";
 import {
   emptyReading,
-  isHedged,
   needsJudgement,
   type RelayedMail,
   unreadLines,

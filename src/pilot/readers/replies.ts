@@ -3,8 +3,9 @@
  * fits one of the forms below. Its punctuation is dropped first, apart from a question mark, and the
  * sheet's code is written as "#".
  */
+import { isHedged } from "../../lib/hedges.ts";
 import { type Mail, quotedLines, type Sender, splitMail, whyNotFrom } from "../../lib/mail.ts";
-import { emptyReading, isHedged, type MailReading } from "../../lib/mail_reading.ts";
+import { emptyReading, type MailReading } from "../../lib/mail_reading.ts";
 import { foldName } from "../../lib/names.ts";
 import { excerpt } from "../../lib/words.ts";
 import { keysOf } from "../model/recipe.ts";
