@@ -64,6 +64,8 @@ export async function parsed(folder, mail) {
 
 /** The answers that the page's mail would give. */
 export async function sentBy(page, folder) {
+  // After a reload on a busy machine, the stored picks may reach the page a moment late.
+  await page.waitFor(() => document.querySelector("#mail").href.startsWith("mailto:"));
   const reply = await parsed(folder, bodyOf(await mailLinkOf(page)));
   assert.equal(reply.ok, true, JSON.stringify(reply));
   assert.deepEqual(reply.not_read, []);
