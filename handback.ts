@@ -4161,7 +4161,7 @@ function pointOutAnswer(before: PublicSession): void {
     own(session.steps, stepId)?.questions?.map(({ answer }) => answer).join("") ?? "";
   const step = shown().task.steps.find(({ id }) => answers(shown(), id) !== answers(before, id));
   if (!step) return;
-  announce(`The agent has answered in step ${numberOf(step.id)}.`);
+  announce(`There is an answer in step ${numberOf(step.id)}.`);
   const thread = page.drawn.get(step.id)!.element.querySelector(".thread");
   if (thread && isInSight(thread.lastElementChild!)) return;
   page.answeredIn = step.id;
@@ -4838,7 +4838,7 @@ function drawOverride(view: StepView): Child {
       "div.actions",
       {},
       h("button", { onclick: send }, isNeeded ? "Complete anyway" : "Mark done"),
-      isNeeded && h("span.hint", {}, "The agent will see your reason."),
+      isNeeded && h("span.hint", {}, "Your reason goes into the result."),
     ),
   );
 }
@@ -4856,7 +4856,7 @@ function drawBlock(view: StepView): Child {
   return h(
     "div.block.callout",
     {},
-    drawUnsent(place, "What is in the way? The agent will see this. (optional)", send),
+    drawUnsent(place, "What is in the way? This goes into the result. (optional)", send),
     h(
       "div.actions",
       {},
@@ -4877,7 +4877,7 @@ function drawAsk({ step, questionError, isAgentPresent }: StepView): HTMLElement
       "div.actions",
       {},
       h("button", { onclick: send }, "Send question"),
-      !isAgentPresent && h("span.hint", {}, "The agent is away, and will see it when it returns."),
+      !isAgentPresent && h("span.hint", {}, "Nobody is waiting just now, so it is kept for later."),
     ),
   );
 }
@@ -4893,9 +4893,9 @@ function drawQuestion(view: StepView, { text, answer, updatedAt }: Question): HT
       ? h(
         "p.hint",
         {},
-        view.isFinished ? "Sent, and not answered." : "Sent. Waiting for the agent’s answer…",
+        view.isFinished ? "Sent, and not answered." : "Sent. Waiting for an answer…",
       )
-      : said("div.said.agent", updatedAt ? "Agent (edited)" : "Agent", answer),
+      : said("div.said.agent", updatedAt ? "Answer (edited)" : "Answer", answer),
   );
 }
 
@@ -5042,7 +5042,7 @@ function drawPaths(view: StepView, paths: Path[]): HTMLElement {
       "div.path",
       {},
       chosen.outcome &&
-        h("p.outcome", {}, "The agent will be told: ", h("strong", {}, chosen.outcome)),
+        h("p.outcome", {}, "The result will say: ", h("strong", {}, chosen.outcome)),
       ...drawInstructions(view, chosen),
       drawConfirms(view, chosen),
     ),
@@ -5056,7 +5056,7 @@ function drawActions(view: StepView): HTMLElement {
     focusIn(step.id, ".ask textarea");
   };
   const toggle = { "aria-expanded": String(Boolean(isAsking || unsent.question)), onclick };
-  const asker = step.askable && h("button.quiet.ask-toggle", toggle, "Ask the agent");
+  const asker = step.askable && h("button.quiet.ask-toggle", toggle, "Ask a question");
   return h("div.actions", {}, drawMainAction(view), asker);
 }
 
@@ -5216,8 +5216,8 @@ function drawNotice(): HTMLElement {
   const isOffline = page.link === "offline";
   const title = isOffline ? "Offline." : "This address does not match the session.";
   const advice = isOffline
-    ? "The session may have ended. To find out, ask the agent or run"
-    : "For the right one, ask the agent or run";
+    ? "The session may have ended. To find out, ask whoever started it, or run"
+    : "For the right one, ask whoever started the session, or run";
   const reconnects = isOffline &&
     " If that gives this same address, the page reconnects and saves.";
   const copy = " If the address has changed, copy any unsaved text from here to the new page.";
@@ -5259,10 +5259,10 @@ function drawHeader(): HTMLElement {
 }
 
 function drawPresence(): HTMLElement {
-  if (shown().status === "finished") return h("span", {}, "Handed back to the agent");
+  if (shown().status === "finished") return h("span", {}, "Handed back");
   if (page.link !== "online") return h("span.presence", {}, "Not connected");
-  if (!page.snapshot!.agentPresent) return h("span.presence", {}, "The agent is away");
-  return h("span.presence.on", {}, "The agent is waiting for you");
+  if (!page.snapshot!.agentPresent) return h("span.presence", {}, "Nobody is waiting just now");
+  return h("span.presence.on", {}, "Waiting for you to finish");
 }
 
 function drawProgress(): HTMLElement {
@@ -5289,12 +5289,12 @@ function drawProgress(): HTMLElement {
 function drawNews(): Child {
   const { answeredIn } = page;
   if (answeredIn === undefined) return;
-  const words = `The agent answered in step ${numberOf(answeredIn)}`;
+  const words = `New answer in step ${numberOf(answeredIn)}`;
   return h("button.link.news", { onclick: () => goToAnswer(answeredIn) }, words);
 }
 
 function drawNext(): HTMLElement {
-  const destination = nextStep()?.title ?? "hand back to the agent";
+  const destination = nextStep()?.title ?? "hand it back";
   return h("button.link", { onclick: () => goToNext() }, `Next: ${destination}`);
 }
 
@@ -5305,13 +5305,13 @@ function drawFooter(): HTMLElement {
   const dispute = disputeAt(placeOf("reason"));
   const advice = open
     ? "If you cannot go on, say why and finish incomplete."
-    : "The agent carries on once you finish.";
+    : "Finish to hand back the result.";
   const button = (outcome: Outcome, look: string, label: string): HTMLElement =>
     h(`button${look}`, { id: `finish-${outcome}`, onclick: () => handBack(outcome) }, label);
   return h(
     open && nextStep() ? "footer" : "footer.next",
     {},
-    h("h2", { id: "finish-title", tabindex: -1 }, "Hand back to the agent"),
+    h("h2", { id: "finish-title", tabindex: -1 }, "Hand it back"),
     h("p.hint", {}, `${tallySteps(session)}. ${advice}`),
     drawUnsent(placeOf("reason"), "Reason or note (optional)"),
     dispute && drawDispute(dispute),
@@ -5337,7 +5337,11 @@ function drawHeldFinish(): Child {
   return h(
     "div.stack",
     { id: "unsent", role: "group", "aria-labelledby": "unsent-title", tabindex: -1 },
-    h("p.error", { id: "unsent-title" }, "This has not been sent, so the agent will not see it."),
+    h(
+      "p.error",
+      { id: "unsent-title" },
+      "This has not been sent, so it will not be in the result.",
+    ),
     drawList("div.stack", leftovers, drawLeftover),
     h(
       "div.actions",
@@ -5374,7 +5378,7 @@ function drawFinished(session: PublicSession): HTMLElement {
       {},
       `${tallySteps(session)}.`,
       h("br"),
-      "It is saved for the agent. You can close this page.",
+      "The result is saved. You can close this page.",
     ),
     reason && h("p.prose", {}, h("strong", {}, "Reason: "), reason),
     leftovers.length > 0 && h("p", {}, "This was not sent. Copy it if you need it."),

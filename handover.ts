@@ -167,8 +167,8 @@ const { parseArgs } = await import("node:util");
 //   lib/rival_histories.ts    Refuses a history that two people have each added to
 //   lib/history.ts            Reads and extends the `history.jsonl` of an OUT folder, and shows it
 //   lib/out_folder.ts         Checks that the files of an OUT folder agree with its history
-//   lib/init.ts               Two commands that the tools share
 //   lib/json_file.ts          Reads a JSON file that a user wrote
+//   lib/init.ts               Two commands that the tools share
 //   lib/checker_place.ts      Tells a provider where the client's checker is
 //   main.ts                   Starts the tool
 
@@ -551,7 +551,7 @@ const TOPICS = {
     means: "Put one of your people in charge",
     reason: "otherwise nobody notices when it goes wrong",
     step: "put one of your people in charge",
-    doneWhen: "That person is in the register and has read the runbook.",
+    doneWhen: "That person is in the register and has agreed to look after it.",
   },
   payment: {
     code: "H05",
@@ -2793,6 +2793,14 @@ interface Claims {
 
 const ALREADY_DONE = "it is already done";
 
+/** Why a range passes over an item, by the word that the report has for such items. */
+const NO_WORK = {
+  accepted: "the owner accepted it",
+  held: "the owner has not approved any work on it",
+  closed: "its number has closed",
+  "for the owner to try": "it is a check",
+};
+
 /** "item 3" for an item's step, and otherwise the step's id. */
 function stepLabel({ id }: { id: string }): string {
   return id.replace(/^item-(\d+)-[a-z]+$/, "item $1");
@@ -2811,6 +2819,15 @@ function whyNoStep(n: number, { standing, scan }: Plan): string {
   return standing.decisions.get(n)?.answer === "accept"
     ? `${item.system}: ${owner} accepted this, so there is no work to finish`
     : `${item.system}: ${owner} has not approved any work on this`;
+}
+
+/** For an item that has no step. It is undefined when there is no such item. */
+function whyNoWork(n: number, { items, closed, decisions }: Standing): string | undefined {
+  const item = items.get(n);
+  if (!item) return undefined;
+  if (closed.has(n)) return NO_WORK.closed;
+  if (isCheck(item)) return NO_WORK["for the owner to try"];
+  return decisions.get(n)?.answer === "accept" ? NO_WORK.accepted : NO_WORK.held;
 }
 
 /** The numbers of a range. One past the highest item is enough to show that it runs too far. */
@@ -2839,14 +2856,22 @@ function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
   const byId = new Map(steps.map((step) => [step.id, step]));
   const found: Claims = { claims: [], passedOver: [], errors: [] };
   const named = new Set<Step>();
-  const takeItem = (n: number, isInRange: boolean): void => {
-    const step = byItem.get(n);
-    const path = `item ${n}`;
-    if (step) named.add(step);
-    else if (stepThatFinished(n, standing)) {
-      found.passedOver.push({ step: path, why: ALREADY_DONE });
-    } else if (!isInRange || !standing.closed.has(n)) {
-      found.errors.push({ code: "D01", path, message: whyNoStep(n, plan) });
+  const takeItems = (range: ItemRange): void => {
+    const numbers = numbersIn(range, standing);
+    const hasWork = numbers.some((n) => byItem.has(n) || stepThatFinished(n, standing));
+    const isAllClosed = numbers.every((n) => standing.closed.has(n));
+    if (!hasWork && isAllClosed && numbers.length > 1) {
+      const message = "every item in it has closed, so there is nothing to record";
+      found.errors.push({ code: "D01", path: `the range ${range.first}-${range.last}`, message });
+      return;
+    }
+    for (const n of numbers) {
+      const step = byItem.get(n);
+      const path = `item ${n}`;
+      const why = stepThatFinished(n, standing) ? ALREADY_DONE : hasWork && whyNoWork(n, standing);
+      if (step) named.add(step);
+      else if (why) found.passedOver.push({ step: path, why });
+      else found.errors.push({ code: "D01", path, message: whyNoStep(n, plan) });
     }
   };
   const takeStep = (name: string): void => {
@@ -2861,14 +2886,7 @@ function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
   };
   for (const name of names) {
     if ("id" in name) takeStep(name.id);
-    else for (const n of numbersIn(name, standing)) takeItem(n, name.first < name.last);
-  }
-  if (named.size + found.passedOver.length + found.errors.length === 0) {
-    found.errors.push({
-      code: "D01",
-      path: "the range",
-      message: "every item in it has closed, so there is nothing to record",
-    });
+    else takeItems(name);
   }
   found.claims = steps.filter((step) => named.has(step)).map((step) => ({ step, day, words: "" }));
   return found;
@@ -2930,6 +2948,24 @@ function checklistClaims(checklist: ChecklistStep[], madeAt: number, plan: Plan)
   }
   found.claims = steps.flatMap((step) => claims.get(step) ?? []);
   return found;
+}
+
+/**
+ * The finished steps of a checklist that were never recorded. There are none if it no longer fits,
+ * or if giving it again would bring back a step that was taken back since.
+ */
+function waitingClaims(checklist: ChecklistStep[], entries: Entry[], plan: Plan): Claim[] {
+  const madeAt = checklistMadeAt(checklist, entries);
+  if (!madeAt) return [];
+  const { claims, errors } = checklistClaims(checklist, madeAt, plan);
+  const recordedSince = new Set(
+    entries.slice(madeAt)
+      .flatMap((entry) => entry.event === "done" ? [...entry.steps, ...entry.undone] : [])
+      .map(({ id }) => tickKeyOf(id)),
+  );
+  const work = claims.filter(({ step }) => step.kind !== "review");
+  const wouldRepeat = work.some(({ step }) => recordedSince.has(tickKeyOf(step.id)));
+  return errors.length > 0 || wouldRepeat ? [] : work;
 }
 
 /** The steps that `--undo` names. */
@@ -3105,8 +3141,8 @@ function withWords(given: GivenWords[], found: Claims, register: Register): Clai
       !wordsOf.has(claim) && (!label || claim.step.items?.some(isMeant))
     );
     const takers = takersOfWords(meant, register);
-    const isDoneAlready = found.passedOver.some(({ step }) =>
-      isMeant(Number(step.replace("item ", "")))
+    const isDoneAlready = found.passedOver.some(({ step, why }) =>
+      why === ALREADY_DONE && isMeant(Number(step.replace("item ", "")))
     );
     if (takers.length === 0 && !isDoneAlready) throw wordsNotNeeded(label);
     requireShareable(takers, register);
@@ -9020,7 +9056,7 @@ function wordings({ client, provider }: Register): Record<StepKind, Wording> {
       "write down its off switch",
       `${client} has stopped and restarted the job from the written off switch alone.`,
     ],
-    contact: [`put someone at ${client} in charge`, "That person has read the runbook."],
+    contact: [`put someone at ${client} in charge`, "That person has agreed to look after it."],
     payment: [`move the payment to ${client}`, paysItself],
     plannedPayment: [`move the payment to ${client}, as planned`, paysItself],
     signIn: [
@@ -10941,8 +10977,16 @@ async function nextFor(call: Call, file: RegisterFile, standing: Standing): Prom
   return nextInFolder(call, scan, standing, isFresh(standing, await fingerprintsOf(file)));
 }
 
-function nextAfterPlan(call: Call, plan: Plan): Next {
+function nextAfterPlan(call: Call, plan: Plan, records: Records): Next {
   const { held, unasked, ticked, scan, standing, proof } = plan;
+  const result = call.value("from") ?? usualResult(call);
+  const waiting = countWaitingSteps(result, plan, records);
+  if (waiting > 0) {
+    return {
+      text: `record the ${counted(waiting, "finished step")} still waiting in ${result}`,
+      command: nextCommand(call, "done", "--from", result),
+    };
+  }
   const left = stepsLeft(plan).filter(({ provedBy, kind }) => provedBy || kind === "failure");
   const onlyTicked = left.filter(({ id }) => ticked.has(id));
   if (onlyTicked.length > 0) {
@@ -10952,20 +10996,57 @@ function nextAfterPlan(call: Call, plan: Plan): Next {
       command: nextCommand(call, "done", names.join(",")),
     };
   }
-  if (left.length > 0) return nextIsChecklist(call);
+  if (left.length > 0) return nextIsChecklist(call, plan);
+  if (canTryAgain(plan)) return nextAfterMending(call, plan);
   if (unasked.length > 0) return nextIsSheet(call, scan.register);
   if (held.length > 0) return nextIsReply(call, scan.register, "decisions.html");
-  const isPartingLeft = !plan.ready && stepsLeft(plan).length > 0;
-  return isPartingLeft ? nextIsChecklist(call) : nextWhenReady(call, scan, standing, proof);
+  return nextWhenReady(call, scan, standing, proof);
 }
 
-function nextIsChecklist(call: Call): Next {
+function usualResult(call: Call): string {
+  return besideInputs(call, "result.json");
+}
+
+/** How many steps `done --from` has yet to record from a result. A file that it cannot use has none. */
+function countWaitingSteps(path: string, plan: Plan, { history }: Records): number {
+  if (!statOf(path)?.isFile) return 0;
+  try {
+    const claims = waitingClaims(readChecklist(readJsonFile(path), path), history.entries, plan);
+    // A refusal of words says how to correct them, so it is a way forward. No other refusal is.
+    return findBlockers(claims, plan).every(({ code }) => code === "D02") ? claims.length : 0;
+  } catch (error) {
+    if (error instanceof Refusal) return 0;
+    throw error;
+  }
+}
+
+function nextIsChecklist(call: Call, { scan, approvals, proof }: Plan): Next {
   const task = join(outFolderOf(call), "handover-task.json");
-  const result = besideInputs(call, "result.json");
-  const flags = ["--out", result, "--register", argumentFor(call, "REGISTER")];
+  const flags = ["--out", usualResult(call), "--register", argumentFor(call, "REGISTER")];
+  const isOnlyParting = scan.exit && approvals.length + proof.failures.length === 0;
   return {
-    text: "do the work from a checklist in your browser",
+    text: isOnlyParting
+      ? "the plan is NOT READY until the parting's own steps are done, so do them from a checklist"
+      : "do the work from a checklist in your browser",
     command: kitCommand(call, "handback.ts", "run", task, ...flags, ...carried(call, "today")),
+  };
+}
+
+/** A system whose check failed gets no card while it has another gap open. */
+function canTryAgain({ scan, standing, proof }: Plan): boolean {
+  return proof.failures.length > 0 &&
+    checksToAsk(scan, rowsOf(scan, standing), standing).some(({ failure }) => failure);
+}
+
+/** Only the owner can close a failed check, on a page that was written after the repair. */
+function nextAfterMending(call: Call, { steps, standing, scan: { register } }: Plan): Next {
+  const writtenAt = standing.checks.page?.seq ?? 0;
+  const isPageCurrent = steps.filter(({ kind }) => kind === "failure")
+    .every(({ id }) => (standing.progress.steps.get(id)?.entry.seq ?? Infinity) < writtenAt);
+  if (isPageCurrent) return nextIsTrying(call, register);
+  return {
+    text: `write the checks, which ask ${register.owner.name} to try again what you put right`,
+    command: nextCommand(call, "checks"),
   };
 }
 
@@ -11133,6 +11214,14 @@ function nextAfterScan(call: Call, scan: Scan, standing: Standing, isCurrent: bo
   return { text, command: nextCommand(call, "scan", "--out", out) };
 }
 
+/** A scan can be READY while the plan is not, so this goes just above the verdict. */
+function partingWarning(isCurrent: boolean): string {
+  const why = isCurrent
+    ? "the parting has steps left, which the plan command lists"
+    : "the register has changed since the parting's last sheet, so steps may be left";
+  return `warning: ${why}. READY here means only that no gap is open, not that the parting is finished`;
+}
+
 async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
   const out = call.value("out");
   if (call.has("confirmed") && out === undefined) {
@@ -11155,16 +11244,11 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
 
   const isCurrent = standing.sheet !== undefined && isFresh(standing, await fingerprintsOf(file));
   const isPartingLeft = ready && isPartingUnfinished(scan, standing, isCurrent);
-  if (isPartingLeft) {
-    tell(
-      isCurrent
-        ? "warning: the parting has steps left; the plan command lists them"
-        : "warning: the register has changed since the parting's last sheet, so steps may be left",
-    );
-  }
+  const caveats = isPartingLeft ? [partingWarning(isCurrent)] : [];
   const next = nextAfterScan(call, scan, standing, isCurrent);
   if (call.has("json")) {
     const { warnings } = file.remarks;
+    tell(caveats);
     sayJson({
       ready,
       systems,
@@ -11189,6 +11273,7 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
     }
     const allowed = out ? `, ${accepted} accepted` : "";
     const counts = `${rows.length + failures.length} gap(s) across ${systems} system(s)${allowed}`;
+    tell(caveats);
     tellNext(next);
     say(`handover ${ready ? "READY" : "NOT READY"}: ${counts}`, ready ? "good" : "bad");
   }
@@ -11365,8 +11450,8 @@ async function planCommand(call: Call, file: RegisterFile): Promise<number> {
     ),
     ...failed,
     ...dropped.length > 0 ? [calledOffInWords(plan.scan, standing)] : [],
-    ...leftOfParting(plan),
     ready ? confirmedInWords(plan.proof.confirmed, file.register) : stepCountInWords(plan),
+    ...leftOfParting(plan),
     planVerdict(plan),
   ];
   const json = {
@@ -11380,7 +11465,7 @@ async function planCommand(call: Call, file: RegisterFile): Promise<number> {
     failed: plan.proof.failures.length,
     confirmed: plan.proof.confirmed,
     wrote,
-    next: nextAfterPlan(call, plan),
+    next: nextAfterPlan(call, plan, records),
   };
   finish(call, json, lines, ready ? "good" : "warn");
   return EXIT.fine;
@@ -11389,8 +11474,12 @@ async function planCommand(call: Call, file: RegisterFile): Promise<number> {
 /** The verdict counts only approved items, so with none left it would not say why it is NOT READY. */
 function leftOfParting(plan: Plan): string[] {
   if (plan.ready || !plan.scan.exit || plan.approvals.length > 0) return [];
-  const left = stepsLeft(plan).filter(({ provedBy }) => provedBy === "tick").map(stepLabel);
-  return left.length > 0 ? [`The parting has steps left: ${fewInWords(left, 5)}.`] : [];
+  const left = stepsLeft(plan).filter(({ provedBy }) => provedBy).map(stepLabel);
+  if (left.length === 0) return [];
+  return [
+    `The parting has steps left: ${fewInWords(left, 5)}. ` +
+    "They keep the plan from READY, although its last line counts only approved items.",
+  ];
 }
 
 function planVerdict({ ready, approvals, accepted, held, proof }: Plan): string {
@@ -11411,6 +11500,14 @@ interface Outcome extends WorkDone {
   passedOver: Claims["passedOver"];
   claims: Claim[];
   warnings: string[];
+}
+
+/** Where the folder stands after the call, and where it stood before. */
+interface Aftermath {
+  plan: Plan;
+  records: Records;
+  earlier: Standing;
+  wrote: string[];
 }
 
 async function doneCommand(call: Call, file: RegisterFile): Promise<number> {
@@ -11439,7 +11536,7 @@ async function doneCommand(call: Call, file: RegisterFile): Promise<number> {
   const wrote = call.has("dry-run")
     ? []
     : save(records, [...planFiles(plan), ...renewedBinder(records, outcome.file)]);
-  reportWork(call, outcome, { plan, earlier: before.standing, wrote });
+  reportWork(call, outcome, { plan, records, earlier: before.standing, wrote });
   return EXIT.fine;
 }
 
@@ -11564,12 +11661,19 @@ function changeInWords({ system, path, before, after }: Change): string {
   return `${place}: ${before ? `${inBrief(before.value)} becomes ` : ""}${inBrief(after)}`;
 }
 
-/** A result that is given again repeats every finished step, so those share one line. */
+/** A repeated result and a long range each pass over many steps, so each gets only one line. */
 function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
-  const others = passedOver.filter(({ why }) => why !== ALREADY_DONE);
-  const repeated = passedOver.length - others.length;
+  const stepsBy = Map.groupBy(passedOver, ({ why }) => why);
+  const repeated = stepsBy.get(ALREADY_DONE)?.length ?? 0;
+  const idle = Object.entries(NO_WORK).flatMap(([word, why]) => {
+    const items = stepsBy.get(why)?.map(({ step }) => step);
+    return items ? [`${fewInWords(items, 5)} (${word})`] : [];
+  });
+  const summedUp = [ALREADY_DONE, ...Object.values(NO_WORK)];
+  const others = passedOver.filter(({ why }) => !summedUp.includes(why));
   return [
     ...repeated > 0 ? [`skipped: ${counted(repeated, "step")} already recorded as done`] : [],
+    ...idle.length > 0 ? [`skipped, with no approved work to record: ${idle.join("; ")}`] : [],
     ...others.map(({ step, why }) => `skipped: ${step}, because ${why}`),
   ];
 }
@@ -11577,7 +11681,7 @@ function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
 function reportWork(
   call: Call,
   { done, undone, passedOver, changes: all, file, claims, warnings: early }: Outcome,
-  { plan, earlier, wrote }: { plan: Plan; earlier: Standing; wrote: string[] },
+  { plan, records, earlier, wrote }: Aftermath,
 ): void {
   const isTrial = call.has("dry-run");
   const warnings = [...early, ...deletionWarnings(claims, plan)];
@@ -11600,7 +11704,7 @@ function reportWork(
     confirmed: plan.proof.confirmed,
     warnings: warnings.length > 0 ? warnings : undefined,
     wrote,
-    next: isTrial ? nextAfterDryRun(call) : nextAfterPlan(call, plan),
+    next: isTrial ? nextAfterDryRun(call) : nextAfterPlan(call, plan, records),
   };
   const recorded = `${counted(done.length, "step")} done, ${undone.length} taken back`;
   finish(call, json, [
@@ -15968,6 +16072,13 @@ async function requireRecordFits<Event>(
   );
 }
 
+// ── lib/json_file.ts ─────────────────────────────────────────────────────────────────────────────
+// Reads a JSON file that a user wrote. It stands apart because `json.ts` also runs in a browser.
+
+function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
+  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
+}
+
 // ── lib/init.ts ──────────────────────────────────────────────────────────────────────────────────
 // Two commands that the tools share: `init`, which never overwrites a file, and `schema`.
 
@@ -16009,13 +16120,6 @@ function printSchema(call: Call, schema: JsonObject): number {
     command: kitCommand(call, call.tool.name, "init", "FOLDER"),
   });
   return EXIT.fine;
-}
-
-// ── lib/json_file.ts ─────────────────────────────────────────────────────────────────────────────
-// Reads a JSON file that a user wrote. It stands apart because `json.ts` also runs in a browser.
-
-function readJsonFile(path: string, limitMiB: number = JSON_LIMIT_MIB): unknown {
-  return parseJson(decodeText(readBytes(path, limitMiB), path), path);
 }
 
 // ── lib/checker_place.ts ─────────────────────────────────────────────────────────────────────────

@@ -60,9 +60,10 @@ browserTest("a person fills each kind of input, asks, switches path and finishes
   assert.doesNotMatch(await page.text("#step-1"), /The name/, "closing folds");
 
   const waiting = desk.handback("wait", session.id);
-  await page.waitForText("The agent is waiting");
+  await page.waitForText("Waiting for you to finish");
   await page.click("#step-2 .ask-toggle");
   await page.type("Is it safe?");
+  assert.doesNotMatch(await page.text(), /\bagent\b/i, "a person may have no agent");
   await page.click("#step-2 .ask button");
   const { question } = (await waiting).json();
   await desk.handback("answer", session.id, question.id, "No: undo it.");
@@ -211,11 +212,11 @@ browserTest("an answer that arrives out of sight is pointed out", async (page) =
   await page.open(session.url);
   await page.click("#step-2 .fold");
   await answer("a", "In plain sight.");
-  await page.waitForText("answered in step 1", "#announcer");
+  await page.waitForText("an answer in step 1", "#announcer");
   assert.match(await page.text("#progress"), /Next: Do a/);
 
   await answer("b", "Folded away.");
-  await page.waitForText("The agent answered in step 2", "#progress");
+  await page.waitForText("New answer in step 2", "#progress");
   assert.match(await page.text("#progress"), /Next: Do a/);
   await page.click("#progress .news");
   assert.match(await page.evaluate("document.activeElement.innerText"), /^You[^]*Folded away\.$/);

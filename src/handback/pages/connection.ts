@@ -95,7 +95,7 @@ function pointOutAnswer(before: PublicSession): void {
     own(session.steps, stepId)?.questions?.map(({ answer }) => answer).join("") ?? "";
   const step = shown().task.steps.find(({ id }) => answers(shown(), id) !== answers(before, id));
   if (!step) return;
-  announce(`The agent has answered in step ${numberOf(step.id)}.`);
+  announce(`There is an answer in step ${numberOf(step.id)}.`);
   const thread = page.drawn.get(step.id)!.element.querySelector(".thread");
   if (thread && isInSight(thread.lastElementChild!)) return;
   page.answeredIn = step.id;

@@ -22,8 +22,8 @@ export function drawNotice(): HTMLElement {
   const isOffline = page.link === "offline";
   const title = isOffline ? "Offline." : "This address does not match the session.";
   const advice = isOffline
-    ? "The session may have ended. To find out, ask the agent or run"
-    : "For the right one, ask the agent or run";
+    ? "The session may have ended. To find out, ask whoever started it, or run"
+    : "For the right one, ask whoever started the session, or run";
   const reconnects = isOffline &&
     " If that gives this same address, the page reconnects and saves.";
   const copy = " If the address has changed, copy any unsaved text from here to the new page.";
@@ -65,10 +65,10 @@ export function drawHeader(): HTMLElement {
 }
 
 function drawPresence(): HTMLElement {
-  if (shown().status === "finished") return h("span", {}, "Handed back to the agent");
+  if (shown().status === "finished") return h("span", {}, "Handed back");
   if (page.link !== "online") return h("span.presence", {}, "Not connected");
-  if (!page.snapshot!.agentPresent) return h("span.presence", {}, "The agent is away");
-  return h("span.presence.on", {}, "The agent is waiting for you");
+  if (!page.snapshot!.agentPresent) return h("span.presence", {}, "Nobody is waiting just now");
+  return h("span.presence.on", {}, "Waiting for you to finish");
 }
 
 export function drawProgress(): HTMLElement {
@@ -95,12 +95,12 @@ export function drawProgress(): HTMLElement {
 function drawNews(): Child {
   const { answeredIn } = page;
   if (answeredIn === undefined) return;
-  const words = `The agent answered in step ${numberOf(answeredIn)}`;
+  const words = `New answer in step ${numberOf(answeredIn)}`;
   return h("button.link.news", { onclick: () => goToAnswer(answeredIn) }, words);
 }
 
 function drawNext(): HTMLElement {
-  const destination = nextStep()?.title ?? "hand back to the agent";
+  const destination = nextStep()?.title ?? "hand it back";
   return h("button.link", { onclick: () => goToNext() }, `Next: ${destination}`);
 }
 
@@ -111,13 +111,13 @@ export function drawFooter(): HTMLElement {
   const dispute = disputeAt(placeOf("reason"));
   const advice = open
     ? "If you cannot go on, say why and finish incomplete."
-    : "The agent carries on once you finish.";
+    : "Finish to hand back the result.";
   const button = (outcome: Outcome, look: string, label: string): HTMLElement =>
     h(`button${look}`, { id: `finish-${outcome}`, onclick: () => handBack(outcome) }, label);
   return h(
     open && nextStep() ? "footer" : "footer.next",
     {},
-    h("h2", { id: "finish-title", tabindex: -1 }, "Hand back to the agent"),
+    h("h2", { id: "finish-title", tabindex: -1 }, "Hand it back"),
     h("p.hint", {}, `${tallySteps(session)}. ${advice}`),
     drawUnsent(placeOf("reason"), "Reason or note (optional)"),
     dispute && drawDispute(dispute),
@@ -143,7 +143,11 @@ function drawHeldFinish(): Child {
   return h(
     "div.stack",
     { id: "unsent", role: "group", "aria-labelledby": "unsent-title", tabindex: -1 },
-    h("p.error", { id: "unsent-title" }, "This has not been sent, so the agent will not see it."),
+    h(
+      "p.error",
+      { id: "unsent-title" },
+      "This has not been sent, so it will not be in the result.",
+    ),
     drawList("div.stack", leftovers, drawLeftover),
     h(
       "div.actions",
@@ -180,7 +184,7 @@ function drawFinished(session: PublicSession): HTMLElement {
       {},
       `${tallySteps(session)}.`,
       h("br"),
-      "It is saved for the agent. You can close this page.",
+      "The result is saved. You can close this page.",
     ),
     reason && h("p.prose", {}, h("strong", {}, "Reason: "), reason),
     leftovers.length > 0 && h("p", {}, "This was not sent. Copy it if you need it."),

@@ -25,7 +25,7 @@ export function drawOverride(view: StepView): Child {
       "div.actions",
       {},
       h("button", { onclick: send }, isNeeded ? "Complete anyway" : "Mark done"),
-      isNeeded && h("span.hint", {}, "The agent will see your reason."),
+      isNeeded && h("span.hint", {}, "Your reason goes into the result."),
     ),
   );
 }
@@ -43,7 +43,7 @@ export function drawBlock(view: StepView): Child {
   return h(
     "div.block.callout",
     {},
-    drawUnsent(place, "What is in the way? The agent will see this. (optional)", send),
+    drawUnsent(place, "What is in the way? This goes into the result. (optional)", send),
     h(
       "div.actions",
       {},
@@ -64,7 +64,7 @@ export function drawAsk({ step, questionError, isAgentPresent }: StepView): HTML
       "div.actions",
       {},
       h("button", { onclick: send }, "Send question"),
-      !isAgentPresent && h("span.hint", {}, "The agent is away, and will see it when it returns."),
+      !isAgentPresent && h("span.hint", {}, "Nobody is waiting just now, so it is kept for later."),
     ),
   );
 }
@@ -80,9 +80,9 @@ export function drawQuestion(view: StepView, { text, answer, updatedAt }: Questi
       ? h(
         "p.hint",
         {},
-        view.isFinished ? "Sent, and not answered." : "Sent. Waiting for the agent’s answer…",
+        view.isFinished ? "Sent, and not answered." : "Sent. Waiting for an answer…",
       )
-      : said("div.said.agent", updatedAt ? "Agent (edited)" : "Agent", answer),
+      : said("div.said.agent", updatedAt ? "Answer (edited)" : "Answer", answer),
   );
 }
 

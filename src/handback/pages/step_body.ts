@@ -154,7 +154,7 @@ function drawPaths(view: StepView, paths: Path[]): HTMLElement {
       "div.path",
       {},
       chosen.outcome &&
-        h("p.outcome", {}, "The agent will be told: ", h("strong", {}, chosen.outcome)),
+        h("p.outcome", {}, "The result will say: ", h("strong", {}, chosen.outcome)),
       ...drawInstructions(view, chosen),
       drawConfirms(view, chosen),
     ),
@@ -168,7 +168,7 @@ function drawActions(view: StepView): HTMLElement {
     focusIn(step.id, ".ask textarea");
   };
   const toggle = { "aria-expanded": String(Boolean(isAsking || unsent.question)), onclick };
-  const asker = step.askable && h("button.quiet.ask-toggle", toggle, "Ask the agent");
+  const asker = step.askable && h("button.quiet.ask-toggle", toggle, "Ask a question");
   return h("div.actions", {}, drawMainAction(view), asker);
 }
 

@@ -34,6 +34,7 @@ import {
   isNamedBy,
   namedClaims,
   namedUndoings,
+  NO_WORK,
   stepLabel,
 } from "../rules/claims.ts";
 import type { Plan } from "../rules/plan.ts";
@@ -49,6 +50,14 @@ interface Outcome extends WorkDone {
   passedOver: Claims["passedOver"];
   claims: Claim[];
   warnings: string[];
+}
+
+/** Where the folder stands after the call, and where it stood before. */
+interface Aftermath {
+  plan: Plan;
+  records: Records;
+  earlier: Standing;
+  wrote: string[];
 }
 
 export async function doneCommand(call: Call, file: RegisterFile): Promise<number> {
@@ -77,7 +86,7 @@ export async function doneCommand(call: Call, file: RegisterFile): Promise<numbe
   const wrote = call.has("dry-run")
     ? []
     : save(records, [...planFiles(plan), ...renewedBinder(records, outcome.file)]);
-  reportWork(call, outcome, { plan, earlier: before.standing, wrote });
+  reportWork(call, outcome, { plan, records, earlier: before.standing, wrote });
   return EXIT.fine;
 }
 
@@ -202,12 +211,19 @@ function changeInWords({ system, path, before, after }: Change): string {
   return `${place}: ${before ? `${inBrief(before.value)} becomes ` : ""}${inBrief(after)}`;
 }
 
-/** A result that is given again repeats every finished step, so those share one line. */
+/** A repeated result and a long range each pass over many steps, so each gets only one line. */
 function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
-  const others = passedOver.filter(({ why }) => why !== ALREADY_DONE);
-  const repeated = passedOver.length - others.length;
+  const stepsBy = Map.groupBy(passedOver, ({ why }) => why);
+  const repeated = stepsBy.get(ALREADY_DONE)?.length ?? 0;
+  const idle = Object.entries(NO_WORK).flatMap(([word, why]) => {
+    const items = stepsBy.get(why)?.map(({ step }) => step);
+    return items ? [`${fewInWords(items, 5)} (${word})`] : [];
+  });
+  const summedUp = [ALREADY_DONE, ...Object.values(NO_WORK)];
+  const others = passedOver.filter(({ why }) => !summedUp.includes(why));
   return [
     ...repeated > 0 ? [`skipped: ${counted(repeated, "step")} already recorded as done`] : [],
+    ...idle.length > 0 ? [`skipped, with no approved work to record: ${idle.join("; ")}`] : [],
     ...others.map(({ step, why }) => `skipped: ${step}, because ${why}`),
   ];
 }
@@ -215,7 +231,7 @@ function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
 function reportWork(
   call: Call,
   { done, undone, passedOver, changes: all, file, claims, warnings: early }: Outcome,
-  { plan, earlier, wrote }: { plan: Plan; earlier: Standing; wrote: string[] },
+  { plan, records, earlier, wrote }: Aftermath,
 ): void {
   const isTrial = call.has("dry-run");
   const warnings = [...early, ...deletionWarnings(claims, plan)];
@@ -238,7 +254,7 @@ function reportWork(
     confirmed: plan.proof.confirmed,
     warnings: warnings.length > 0 ? warnings : undefined,
     wrote,
-    next: isTrial ? nextAfterDryRun(call) : nextAfterPlan(call, plan),
+    next: isTrial ? nextAfterDryRun(call) : nextAfterPlan(call, plan, records),
   };
   const recorded = `${counted(done.length, "step")} done, ${undone.length} taken back`;
   finish(call, json, [

@@ -1,7 +1,9 @@
 /** Chooses what comes next in a handover, from where the client stands. */
 import { join } from "node:path";
 import type { Call } from "../../lib/cli.ts";
+import { Refusal } from "../../lib/errors.ts";
 import { statOf } from "../../lib/files.ts";
+import { readJsonFile } from "../../lib/json_file.ts";
 import {
   argumentFor,
   besideInputs,
@@ -12,14 +14,18 @@ import {
   nextCommand,
   outFolderOf,
 } from "../../lib/next.ts";
-import { listInWords } from "../../lib/words.ts";
-import { isFresh } from "../io/folder.ts";
+import { counted, listInWords } from "../../lib/words.ts";
+import { isFresh, type Records } from "../io/folder.ts";
 import { fingerprintsOf, type RegisterFile } from "../io/register_file.ts";
 import { answerOfCheck } from "../model/checks.ts";
 import { isApproval } from "../model/gaps.ts";
 import type { Standing } from "../model/history.ts";
 import type { Register } from "../model/register.ts";
+import { readChecklist } from "../readers/finished.ts";
 import { askedRows } from "../rules/asking.ts";
+import { findBlockers } from "../rules/blockers.ts";
+import { checksToAsk } from "../rules/checks.ts";
+import { waitingClaims } from "../rules/claims.ts";
 import { type Scan, scanRegister } from "../rules/gaps.ts";
 import { rowsOf } from "../rules/memory.ts";
 import { isPartingUnfinished, type Plan, stepsLeft } from "../rules/plan.ts";
@@ -74,8 +80,16 @@ export async function nextFor(call: Call, file: RegisterFile, standing: Standing
   return nextInFolder(call, scan, standing, isFresh(standing, await fingerprintsOf(file)));
 }
 
-export function nextAfterPlan(call: Call, plan: Plan): Next {
+export function nextAfterPlan(call: Call, plan: Plan, records: Records): Next {
   const { held, unasked, ticked, scan, standing, proof } = plan;
+  const result = call.value("from") ?? usualResult(call);
+  const waiting = countWaitingSteps(result, plan, records);
+  if (waiting > 0) {
+    return {
+      text: `record the ${counted(waiting, "finished step")} still waiting in ${result}`,
+      command: nextCommand(call, "done", "--from", result),
+    };
+  }
   const left = stepsLeft(plan).filter(({ provedBy, kind }) => provedBy || kind === "failure");
   const onlyTicked = left.filter(({ id }) => ticked.has(id));
   if (onlyTicked.length > 0) {
@@ -85,20 +99,57 @@ export function nextAfterPlan(call: Call, plan: Plan): Next {
       command: nextCommand(call, "done", names.join(",")),
     };
   }
-  if (left.length > 0) return nextIsChecklist(call);
+  if (left.length > 0) return nextIsChecklist(call, plan);
+  if (canTryAgain(plan)) return nextAfterMending(call, plan);
   if (unasked.length > 0) return nextIsSheet(call, scan.register);
   if (held.length > 0) return nextIsReply(call, scan.register, "decisions.html");
-  const isPartingLeft = !plan.ready && stepsLeft(plan).length > 0;
-  return isPartingLeft ? nextIsChecklist(call) : nextWhenReady(call, scan, standing, proof);
+  return nextWhenReady(call, scan, standing, proof);
 }
 
-function nextIsChecklist(call: Call): Next {
+function usualResult(call: Call): string {
+  return besideInputs(call, "result.json");
+}
+
+/** How many steps `done --from` has yet to record from a result. A file that it cannot use has none. */
+function countWaitingSteps(path: string, plan: Plan, { history }: Records): number {
+  if (!statOf(path)?.isFile) return 0;
+  try {
+    const claims = waitingClaims(readChecklist(readJsonFile(path), path), history.entries, plan);
+    // A refusal of words says how to correct them, so it is a way forward. No other refusal is.
+    return findBlockers(claims, plan).every(({ code }) => code === "D02") ? claims.length : 0;
+  } catch (error) {
+    if (error instanceof Refusal) return 0;
+    throw error;
+  }
+}
+
+function nextIsChecklist(call: Call, { scan, approvals, proof }: Plan): Next {
   const task = join(outFolderOf(call), "handover-task.json");
-  const result = besideInputs(call, "result.json");
-  const flags = ["--out", result, "--register", argumentFor(call, "REGISTER")];
+  const flags = ["--out", usualResult(call), "--register", argumentFor(call, "REGISTER")];
+  const isOnlyParting = scan.exit && approvals.length + proof.failures.length === 0;
   return {
-    text: "do the work from a checklist in your browser",
+    text: isOnlyParting
+      ? "the plan is NOT READY until the parting's own steps are done, so do them from a checklist"
+      : "do the work from a checklist in your browser",
     command: kitCommand(call, "handback.ts", "run", task, ...flags, ...carried(call, "today")),
+  };
+}
+
+/** A system whose check failed gets no card while it has another gap open. */
+function canTryAgain({ scan, standing, proof }: Plan): boolean {
+  return proof.failures.length > 0 &&
+    checksToAsk(scan, rowsOf(scan, standing), standing).some(({ failure }) => failure);
+}
+
+/** Only the owner can close a failed check, on a page that was written after the repair. */
+function nextAfterMending(call: Call, { steps, standing, scan: { register } }: Plan): Next {
+  const writtenAt = standing.checks.page?.seq ?? 0;
+  const isPageCurrent = steps.filter(({ kind }) => kind === "failure")
+    .every(({ id }) => (standing.progress.steps.get(id)?.entry.seq ?? Infinity) < writtenAt);
+  if (isPageCurrent) return nextIsTrying(call, register);
+  return {
+    text: `write the checks, which ask ${register.owner.name} to try again what you put right`,
+    command: nextCommand(call, "checks"),
   };
 }
 

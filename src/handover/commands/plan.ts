@@ -59,8 +59,8 @@ export async function planCommand(call: Call, file: RegisterFile): Promise<numbe
     ),
     ...failed,
     ...dropped.length > 0 ? [calledOffInWords(plan.scan, standing)] : [],
-    ...leftOfParting(plan),
     ready ? confirmedInWords(plan.proof.confirmed, file.register) : stepCountInWords(plan),
+    ...leftOfParting(plan),
     planVerdict(plan),
   ];
   const json = {
@@ -74,7 +74,7 @@ export async function planCommand(call: Call, file: RegisterFile): Promise<numbe
     failed: plan.proof.failures.length,
     confirmed: plan.proof.confirmed,
     wrote,
-    next: nextAfterPlan(call, plan),
+    next: nextAfterPlan(call, plan, records),
   };
   finish(call, json, lines, ready ? "good" : "warn");
   return EXIT.fine;
@@ -83,8 +83,12 @@ export async function planCommand(call: Call, file: RegisterFile): Promise<numbe
 /** The verdict counts only approved items, so with none left it would not say why it is NOT READY. */
 export function leftOfParting(plan: Plan): string[] {
   if (plan.ready || !plan.scan.exit || plan.approvals.length > 0) return [];
-  const left = stepsLeft(plan).filter(({ provedBy }) => provedBy === "tick").map(stepLabel);
-  return left.length > 0 ? [`The parting has steps left: ${fewInWords(left, 5)}.`] : [];
+  const left = stepsLeft(plan).filter(({ provedBy }) => provedBy).map(stepLabel);
+  if (left.length === 0) return [];
+  return [
+    `The parting has steps left: ${fewInWords(left, 5)}. ` +
+    "They keep the plan from READY, although its last line counts only approved items.",
+  ];
 }
 
 export function planVerdict({ ready, approvals, accepted, held, proof }: Plan): string {

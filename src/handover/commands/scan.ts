@@ -75,6 +75,14 @@ function nextAfterScan(call: Call, scan: Scan, standing: Standing, isCurrent: bo
   return { text, command: nextCommand(call, "scan", "--out", out) };
 }
 
+/** A scan can be READY while the plan is not, so this goes just above the verdict. */
+function partingWarning(isCurrent: boolean): string {
+  const why = isCurrent
+    ? "the parting has steps left, which the plan command lists"
+    : "the register has changed since the parting's last sheet, so steps may be left";
+  return `warning: ${why}. READY here means only that no gap is open, not that the parting is finished`;
+}
+
 export async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
   const out = call.value("out");
   if (call.has("confirmed") && out === undefined) {
@@ -97,16 +105,11 @@ export async function scanCommand(call: Call, file: RegisterFile): Promise<numbe
 
   const isCurrent = standing.sheet !== undefined && isFresh(standing, await fingerprintsOf(file));
   const isPartingLeft = ready && isPartingUnfinished(scan, standing, isCurrent);
-  if (isPartingLeft) {
-    tell(
-      isCurrent
-        ? "warning: the parting has steps left; the plan command lists them"
-        : "warning: the register has changed since the parting's last sheet, so steps may be left",
-    );
-  }
+  const caveats = isPartingLeft ? [partingWarning(isCurrent)] : [];
   const next = nextAfterScan(call, scan, standing, isCurrent);
   if (call.has("json")) {
     const { warnings } = file.remarks;
+    tell(caveats);
     sayJson({
       ready,
       systems,
@@ -131,6 +134,7 @@ export async function scanCommand(call: Call, file: RegisterFile): Promise<numbe
     }
     const allowed = out ? `, ${accepted} accepted` : "";
     const counts = `${rows.length + failures.length} gap(s) across ${systems} system(s)${allowed}`;
+    tell(caveats);
     tellNext(next);
     say(`handover ${ready ? "READY" : "NOT READY"}: ${counts}`, ready ? "good" : "bad");
   }

@@ -183,7 +183,7 @@ export const TOPICS = {
     means: "Put one of your people in charge",
     reason: "otherwise nobody notices when it goes wrong",
     step: "put one of your people in charge",
-    doneWhen: "That person is in the register and has read the runbook.",
+    doneWhen: "That person is in the register and has agreed to look after it.",
   },
   payment: {
     code: "H05",

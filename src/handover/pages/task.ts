@@ -52,7 +52,7 @@ function wordings({ client, provider }: Register): Record<StepKind, Wording> {
       "write down its off switch",
       `${client} has stopped and restarted the job from the written off switch alone.`,
     ],
-    contact: [`put someone at ${client} in charge`, "That person has read the runbook."],
+    contact: [`put someone at ${client} in charge`, "That person has agreed to look after it."],
     payment: [`move the payment to ${client}`, paysItself],
     plannedPayment: [`move the payment to ${client}, as planned`, paysItself],
     signIn: [
