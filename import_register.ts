@@ -41,6 +41,7 @@ const { parseArgs } = await import("node:util");
 //   model/addresses.ts           Takes the host from a link, and the domain from a mail address
 //   rules/systems.ts             Merges the systems of the files into the register
 //   rules/values.ts              Decides which of two values stands, field by field
+//   rules/finished_work.ts       Keeps an old file from undoing what `handover.ts done` recorded
 //   rules/needs.ts               Turns each Needs cell into the names of systems
 //   rules/settings.ts            Merges the register's top level, and requires the names of both sides
 //   rules/matching.ts            Gives each entry the name of its system, and drops those that the register ignores
@@ -56,6 +57,7 @@ const { parseArgs } = await import("node:util");
 //   rules/recurrence.ts          Finds how often a payee's charges recur, and what they come to in a month
 //   model/vendor_names.ts        Finds a vendor in a name, a host, an app's identifier or a payee
 //   model/vendors.ts             The vendors that small businesses and agencies use, as data
+//   readers/people.ts            Reads names, and tells apart people who have one first name, by what a file says of each
 //   readers/parties.ts           Tells the client from the provider
 //   readers/sources.ts           Tells what kind of file a source is, and opens it as that
 //   readers/spreadsheet.ts       Reads a spreadsheet that has a row for each system
@@ -618,6 +620,9 @@ interface Report {
   /** What the readers left out and a review still uses. It is never printed. */
   leftOut: { stoppedJobs: StoppedJob[]; otherClients: Set<string> };
 }
+
+/** Every warning of a fault that stops `handover.ts` says this, and so decides what comes next. */
+const WILL_BE_REFUSED = "handover.ts will refuse the register";
 
 function emptyReport(): Report {
   const readAs = {
@@ -1193,17 +1198,15 @@ function mergeSystems(
   for (const { key, name } of entries) if (!known.has(key)) known.set(key, name);
   const whole = wholeNames(names);
   const fillOnly: MergeRule = { whole, prefersIncoming: (field) => field === "needs" };
+  const ended = endedNames(systems);
+  const merged: [JsonObject, Entry][] = [];
   resolveNeeds(entries, known, otherNames, report);
   for (const entry of combineEntries(entries, whole, report)) {
     let system = byName.get(entry.key);
     if (system) {
       const overwrites = entry.overwrites ?? overwrite;
-      mergeEntry(
-        system,
-        entry,
-        registerRule(nameOf(system), whole, overwrites, report),
-        overwrites,
-      );
+      if (!overwrites && !entry.decision) dropEndedNeeds(entry, system, ended, report);
+      updateSystem(system, entry, whole, overwrites, report);
     } else {
       const { name, stated, assumed } = entry;
       system = { name, kind: assumed.kind, ...stated };
@@ -1211,10 +1214,47 @@ function mergeSystems(
       systems.push(system);
       report.added.push({ system: name, kind: textOf(system.kind) });
     }
-    for (const what of warningsAbout(system, entry)) {
+    merged.push([system, entry]);
+  }
+  const endedAfter = endedNames(systems);
+  for (const [system, entry] of merged) {
+    for (const what of warningsAbout(system, entry, endedAfter)) {
       report.warnings.push(`${entry.place}: ${what}`);
     }
   }
+}
+
+function hasEnded(system: JsonObject): boolean {
+  return !isBlank(textAt(system, ["ended"]));
+}
+
+function endedNames(systems: JsonObject[]): Set<string> {
+  return new Set(systems.filter(hasEnded).map((system) => foldName(nameOf(system))));
+}
+
+function updateSystem(
+  system: JsonObject,
+  entry: Entry,
+  whole: Map<string, Party>,
+  overwrite: boolean,
+  report: Report,
+): void {
+  const name = nameOf(system);
+  if (isOfSharedAccount(entry, system, whole, overwrite)) {
+    const why = `it is about a shared account, and the register says that the client owns ${
+      quoted(name)
+    }`;
+    report.skipped.push({ place: entry.place, why });
+    report.warnings.push(
+      `${entry.place}: ${why}, so the row is not used; if the shared account has been replaced, ` +
+        "delete the row, or else correct the register's Account owner first",
+    );
+    return;
+  }
+  const sharedCost = isMarkedShared(system) ? textAt(system, ["billing", "monthly"]) : "";
+  const outdated = outdatedFields(entry, system, whole);
+  mergeEntry(system, entry, registerRule(name, whole, overwrite, outdated, report), overwrite);
+  if (!isMarkedShared(system)) settleUnsharedCost(entry, system, sharedCost, report);
 }
 
 function mergeEntry(system: JsonObject, entry: Entry, rule: MergeRule, overwrite: boolean): void {
@@ -1227,17 +1267,25 @@ function mergeEntry(system: JsonObject, entry: Entry, rule: MergeRule, overwrite
 }
 
 /** What is wrong with a system only once all that is known about it has come together. */
-function warningsAbout(system: JsonObject, { assumed }: Entry): string[] {
+function warningsAbout(system: JsonObject, { assumed }: Entry, ended: Set<string>): string[] {
   const warnings = [];
-  if (textAt(system, ["kind"]) === "bill" && isBlank(textAt(system, ["billing", "monthly"]))) {
+  const needsCost = textAt(system, ["kind"]) === "bill" && !isMarkedShared(system);
+  if (needsCost && isBlank(textAt(system, ["billing", "monthly"]))) {
     warnings.push(
-      'a bill needs an amount or "usage", or handover.ts will refuse the register (C04)',
+      `a bill needs an amount or "usage", or ${WILL_BE_REFUSED} (C04)`,
     );
   }
   if (isJobKind(textAt(system, ["kind"])) && valueAt(system, ["shared"]) === true) {
     warnings.push(
-      "a job cannot be shared, so handover.ts will refuse the register (C02); " +
+      `a job cannot be shared, so ${WILL_BE_REFUSED} (C02); ` +
         "mark the account that it runs on as shared instead",
+    );
+  }
+  const needs = ended.size === 0 || hasEnded(system) ? [] : textsIn(system, "needs");
+  for (const need of needs.filter((need) => ended.has(foldName(need)))) {
+    warnings.push(
+      `it needs ${quoted(need)}, which has ended, so ${WILL_BE_REFUSED} (C02); ` +
+        "name what it needs instead",
     );
   }
   const secondFactor: Path = ["sign_in", "second_factor"];
@@ -1329,6 +1377,8 @@ interface MergeRule {
   whole: Map<string, Party>;
   /** Decides between two values that really differ. True takes the incoming one. */
   prefersIncoming(field: string, ours: string, theirs: string): boolean;
+  /** True keeps a blank that the incoming value would fill. */
+  keepsBlank?(field: string, ours: string, theirs: string): boolean;
   onChange?(field: string, ours: string, theirs: string): void;
 }
 
@@ -1343,7 +1393,7 @@ function mergeValues(target: JsonObject, incoming: JsonObject, rule: MergeRule):
     const takes = isOpen
       ? ours.trim() === "" || !isBlank(theirs) || SAYS_NO.test(theirs)
       : !meansTheSame(ours, theirs, rule.whole) && rule.prefersIncoming(field, ours, theirs);
-    if (!takes) continue;
+    if (!takes || (isOpen && rule.keepsBlank?.(field, ours, theirs))) continue;
     setAt(target, path, valueAt(incoming, path));
     rule.onChange?.(field, ours, theirs);
   }
@@ -1363,6 +1413,7 @@ function registerRule(
   system: string,
   whole: Map<string, Party>,
   overwrite: boolean,
+  outdated: string[],
   report: Report,
 ): MergeRule {
   return {
@@ -1372,10 +1423,135 @@ function registerRule(
       report.kept.push({ system, field, register, file });
       return false;
     },
+    keepsBlank: (field, register, file) => {
+      if (overwrite || !outdated.includes(field)) return false;
+      report.kept.push({ system, field, register, file });
+      return true;
+    },
     onChange: (field, register, file) => {
       report.changed.push({ system, field, register, file });
     },
   };
+}
+
+// ── rules/finished_work.ts ───────────────────────────────────────────────────────────────────────
+// Keeps an old file from undoing what `handover.ts done` recorded. Finished work leaves blanks on
+// purpose, and a plain merge would fill them again. The sign of an old row is that it gives someone
+// else what the register gives to the client.
+
+/** What a finished `replace` removes, besides `shared`. */
+const OF_EARLIER_ACCOUNT = ["private_notes", "export.tested"];
+
+/** What it removes from the bill. A moved payment removes the last two. */
+const OF_EARLIER_BILL = ["renews", "billing.monthly", "billing.rebilled", "billing.transfer"];
+
+const OWNER_PATH: Path = ["account_owner"];
+const PAYER_PATH: Path = ["billing", "payer"];
+const COST_PATH: Path = ["billing", "monthly"];
+
+function isMarkedShared(system: JsonObject): boolean {
+  return saysYesAt(system, ["shared"]);
+}
+
+function saysYesAt(system: JsonObject, path: Path): boolean {
+  const value = valueAt(system, path);
+  return value !== undefined && asYesOrNo(value) === true;
+}
+
+/** True when the client is the party, or one of a list of them. */
+function includesClient(text: string, whole: Map<string, Party>): boolean {
+  return text.split("; ").some((name) => whole.get(foldName(name)) === "client");
+}
+
+/** True when the register names the client and the file does not, as after finished work. */
+function takesFromClient(
+  { field, register, file }: Difference,
+  whole: Map<string, Party>,
+): boolean {
+  return /^(?:account_owner|admin_access|sign_in\.|billing\.payer|runs_as)/.test(field) &&
+    includesClient(register, whole) && !includesClient(file, whole);
+}
+
+/**
+ * True for a row about a shared account whose namesake in the register stays the client's own. The
+ * two are different accounts, so nothing in the row holds for the system.
+ */
+function isOfSharedAccount(
+  { stated }: Entry,
+  system: JsonObject,
+  whole: Map<string, Party>,
+  overwrite: boolean,
+): boolean {
+  if (!isMarkedShared(stated) || isMarkedShared(system)) return false;
+  const owner = overwrite && textAt(stated, OWNER_PATH) || textAt(system, OWNER_PATH);
+  return includesClient(textAt(system, OWNER_PATH), whole) && includesClient(owner, whole);
+}
+
+/** The fields whose blanks this row must not fill, since the account or its bill has moved since. */
+function outdatedFields(
+  { stated }: Entry,
+  system: JsonObject,
+  whole: Map<string, Party>,
+): string[] {
+  const hasMoved = (path: Path, inFile: string): boolean =>
+    inFile !== "" && includesClient(textAt(system, path), whole) && !includesClient(inFile, whole);
+  const owner = textAt(stated, OWNER_PATH);
+  if (hasMoved(OWNER_PATH, owner)) return [...OF_EARLIER_ACCOUNT, ...OF_EARLIER_BILL];
+  // Only a bill that someone else pays is rebilled, or has a plan to move it.
+  const isOthersBill = saysYesAt(stated, ["billing", "rebilled"]) ||
+    !isBlank(textAt(stated, ["billing", "transfer"]));
+  const payer = textAt(stated, PAYER_PATH) || (isOthersBill ? "provider" : owner);
+  return hasMoved(PAYER_PATH, payer) ? OF_EARLIER_BILL : [];
+}
+
+/** Ending a system takes it out of the others' needs, so an old row must not put it back. */
+function dropEndedNeeds(
+  { stated, place }: Entry,
+  system: JsonObject,
+  ended: Set<string>,
+  report: Report,
+): void {
+  if (ended.size === 0 || !Array.isArray(stated.needs)) return;
+  const listed = textsIn(system, "needs").map(foldName);
+  const needs = textsIn(stated, "needs");
+  const dropped = needs.filter((need) =>
+    ended.has(foldName(need)) && !listed.includes(foldName(need))
+  );
+  stated.needs = needs.filter((need) => !dropped.includes(need));
+  for (const need of dropped) {
+    report.skipped.push({ place, why: `its need of ${quoted(need)}, since that system has ended` });
+  }
+}
+
+/**
+ * Only `shared` keeps the cost of all the provider's clients off this client's pages. When a row
+ * clears it, the cost stays only if that row gives one.
+ */
+function settleUnsharedCost(
+  { stated, place }: Entry,
+  system: JsonObject,
+  sharedCost: string,
+  report: Report,
+): void {
+  if (!/[1-9]/.test(sharedCost) || textAt(system, COST_PATH) !== sharedCost) return;
+  const name = nameOf(system);
+  const cause = `${place}: ${quoted(name)} is not shared any more, so`;
+  if (valueAt(stated, COST_PATH) !== undefined) {
+    report.warnings.push(
+      `${cause} the client will see its cost of ${sharedCost} a month; if that covers your other ` +
+        'clients too, write this client\'s own cost or "usage", and import it again',
+    );
+    return;
+  }
+  // A bill must have a cost, and "usage" states no amount.
+  if (foldKey(textAt(system, ["kind"])) === "bill") setAt(system, COST_PATH, { monthly: "usage" });
+  else removeAt(system, COST_PATH);
+  const file = textAt(system, COST_PATH);
+  report.changed.push({ system: name, field: "billing.monthly", register: sharedCost, file });
+  report.warnings.push(
+    `${cause} the shared account's cost of ${sharedCost} a month is removed, to keep it from the ` +
+      "client; give this client's own cost in a Monthly column",
+  );
 }
 
 // ── rules/needs.ts ───────────────────────────────────────────────────────────────────────────────
@@ -1428,9 +1604,7 @@ function resolveNeeds(
     const meant = suggestionsLeft > 0 ? nearest(name, allNames) : undefined;
     suggestionsLeft--;
     report.warnings.push(
-      `${place}: no system is named ${
-        quoted(name)
-      }, so handover.ts will refuse the register (C02); ` +
+      `${place}: no system is named ${quoted(name)}, so ${WILL_BE_REFUSED} (C02); ` +
         (meant ? `did you mean ${quoted(meant)}?` : "give it a row of its own"),
     );
     return [name];
@@ -3147,12 +3321,67 @@ const PLAIN_WORDS = new Set(
   workspace www`.split(/\s+/),
 );
 
-// ── readers/parties.ts ───────────────────────────────────────────────────────────────────────────
-// Tells the client from the provider. Reading someone as the client closes a gap, and reading
-// them as the provider opens one. So the rules for the client are strict, and the others generous.
+// ── readers/people.ts ────────────────────────────────────────────────────────────────────────────
+// Reads names, and tells apart people who have one first name, by what a file says of each.
 
 const FILLER_WORDS =
   /^(?:the|and|ltd|limited|llc|llp|inc|plc|gmbh|pty|corp|co|bv|sarl|mrs?|ms|dr)$/;
+
+function wordsOfName(name: string): string[] {
+  return name.split(/[\s,.&+_-]+/).map(foldName).filter((word) => word && !FILLER_WORDS.test(word));
+}
+
+/** Words that show a phrase to be more than one person's name. */
+const JOINING_WORD = /^(?:or|and|at|in|on|of|for|from|via|to|the|then|with|team|support)$/i;
+
+/** "Tom Reece (Fernhill)" and "Tom Reece at Fernhill" are a person and what is said of them. */
+function splitPerson(text: string): { person: string; asides: string[] } {
+  const [person, ...asides] = text.split(/[(),<>]| (?:at|from|of|@|[\u2013\u2014-]) /)
+    .map((part) => part.trim());
+  return { person, asides: asides.filter(Boolean) };
+}
+
+/** The folded words of a first name with a surname. "Tom Reece" is one, and "Tom first" is not. */
+function fullNameIn(person: string): string[] | undefined {
+  const words = person.split(" ");
+  if (words.length < 2 || words.length > 4 || /['\u2019]s /.test(person)) return undefined;
+  const isName = (word: string): boolean =>
+    /^[\p{L}\p{M}.'\u2019-]+$/u.test(word) && !JOINING_WORD.test(word);
+  const isCapital = (word: string): boolean => word[0] !== word[0].toLowerCase();
+  if (!words.every(isName)) return undefined;
+  if (isCapital(words[0]) && !isCapital(words[words.length - 1])) return undefined;
+  const folded = wordsOfName(person);
+  return folded.length > 1 ? folded : undefined;
+}
+
+/** The people whom one file names in full, and the sides that it ties each of them to. */
+class NamedPeople {
+  /** By first name, and then by whole name. Both are folded. */
+  private readonly byFirstName = new Map<string, Map<string, Set<Party>>>();
+
+  note(name: string[], side?: Party): void {
+    const namesakes = this.byFirstName.get(name[0]) ?? new Map<string, Set<Party>>();
+    const sides = namesakes.get(name.join("")) ?? new Set<Party>();
+    if (side) sides.add(side);
+    namesakes.set(name.join(""), sides);
+    this.byFirstName.set(name[0], namesakes);
+  }
+
+  /** Undefined for a person who is tied to neither side, or to both. */
+  sideOf(name: string[]): Party | undefined {
+    const sides = [...this.byFirstName.get(name[0])?.get(name.join("")) ?? []];
+    return sides.length === 1 ? sides[0] : undefined;
+  }
+
+  hasClientsPerson(firstName: string): boolean {
+    const namesakes = this.byFirstName.get(firstName)?.values() ?? [];
+    return [...namesakes].some((sides) => sides.has("client"));
+  }
+}
+
+// ── readers/parties.ts ───────────────────────────────────────────────────────────────────────────
+// Tells the client from the provider. Reading someone as the client closes a gap, and reading
+// them as the provider opens one. So the rules for the client are strict, and the others generous.
 
 /** "Maren's phone" is Maren's. "Maren's nephew" and "Maren's old phone" are not. */
 const BELONGING = new RegExp(
@@ -3169,8 +3398,13 @@ const ROLE_MAILBOX =
 /** Who wrote the sheet is not known, so these could be either side. */
 const SPEAKER = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs|(?:my|our|your|their)\b.*)$/i;
 
-function wordsOfName(name: string): string[] {
-  return name.split(/[\s,.&+_-]+/).map(foldName).filter((word) => word && !FILLER_WORDS.test(word));
+/** The same with more words, as in "us (rebilled)", "we pay" and "paid by us", but not "US Bank". */
+function speaksOfSpeaker(text: string): boolean {
+  const rest = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs)\b(.*)/is.exec(text)?.[1] ?? "";
+  return /^(?:\.$|\s*[^\w\s.@'\u2019-]|\s+[a-z-]|['\u2019](?:re|ll|ve|m)\b)/.test(rest) ||
+    /^[ .-]+(?:pay|paid|re-?bill|re-?charg)/i.test(rest) ||
+    /\b(?:by|via|to|through|with|on) (?:us|me|you|them|our|my)(?![\w@.-]| [A-Z])/.test(text) ||
+    /\((?:[Uu]s|[Mm]e|[Oo]urs)\)/.test(text);
 }
 
 /** "Fernhill Bakery Ltd" is also "fernhill" and "fernhillbakery", but never just "bakery". */
@@ -3191,9 +3425,12 @@ function nicknamesOf({ client, provider, owner }: Names): NamesBySide {
 }
 
 /** The labels that each side may have registered as a domain. */
-function domainLabelsOf({ client, provider, owner, providerEmail }: Names): NamesBySide {
+function domainLabelsOf(names: Names): NamesBySide {
+  const { client, provider, owner, ownerEmail, providerEmail } = names;
   const domain = splitAddress(providerEmail)?.domain;
-  const fromEmail = domain ? [wordsOfName(registeredLabel(domain)).join("")] : [];
+  // The provider may write from a seat in the client's domain.
+  const isOwn = domain !== undefined && domain !== splitAddress(ownerEmail)?.domain;
+  const fromEmail = isOwn ? [wordsOfName(registeredLabel(domain)).join("")] : [];
   return {
     client: new Set([...shortNames(client), ...shortNames(owner).slice(1)]),
     provider: new Set([...shortNames(provider), ...fromEmail]),
@@ -3204,6 +3441,7 @@ function domainLabelsOf({ client, provider, owner, providerEmail }: Names): Name
 class Parties {
   /** People who have a mailbox at the provider's domain in this file. */
   private readonly providerPeople = new Set<string>();
+  private readonly people = new NamedPeople();
 
   private constructor(
     private readonly names: Names,
@@ -3229,10 +3467,28 @@ class Parties {
   /** After "sam@tidewater.example", a bare "Sam" must not pass for one of the client's people. */
   learnFrom(text: string): void {
     const address = splitAddress(text);
-    if (!address || this.sidesOfDomain(address.domain).join() !== "provider") return;
+    if (!address || this.sidesOfAddress(address.mailbox, address.domain).join() !== "provider") {
+      return;
+    }
     for (const name of shortNames(address.mailbox)) {
       if (!ROLE_MAILBOX.test(name) && !this.domains.client.has(name)) this.providerPeople.add(name);
     }
+  }
+
+  /**
+   * Notes whose person a full name is. Its own cell may say, as "Tom Reece (Fernhill)" does. So may
+   * the `login` of an account that the person holds, if that mailbox has their name.
+   */
+  learnPerson(text: string, login: string): void {
+    const { person, asides } = splitPerson(text);
+    const name = fullNameIn(person);
+    if (!name) return;
+    const address = splitAddress(login);
+    const surname = name[name.length - 1];
+    const mailboxes = [name[0], surname, name.join(""), name[0][0] + surname, name[0] + surname[0]];
+    const isTheirs = address && mailboxes.includes(wordsOfName(address.mailbox).join(""));
+    const sides = isTheirs ? this.sidesOfDomain(address.domain) : [];
+    this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
   }
 
   /** "client", "provider", or the text itself for anyone else. */
@@ -3242,7 +3498,7 @@ class Parties {
     if (text.length > 200) return new Unreadable("is too long to be a name");
     if (text.includes("?")) return new Unreadable("has a question mark");
     const sides = this.sidesOf(text);
-    if (sides.length > 1 || SPEAKER.test(text)) {
+    if (sides.length > 1 || SPEAKER.test(text) || (sides.length === 0 && speaksOfSpeaker(text))) {
       return new Unreadable('could be the client or the provider; write "client" or "provider"');
     }
     const [side] = sides;
@@ -3264,11 +3520,66 @@ class Parties {
     return this.mentionsProvider(name) ? "provider" : undefined;
   }
 
+  /** True for a person to turn to who is the provider's. A first name with a surname may not be. */
+  isProvidersPerson(text: string): boolean {
+    const { person, asides } = splitPerson(text);
+    if (this.employerIn(asides) === "client") return false;
+    const name = fullNameIn(person);
+    if (!name) return this.mentionsProvider(text);
+    if (this.isProvidersName(name)) return true;
+    return name.some((word) => this.domains.provider.has(word) && !this.short.client.has(word)) ||
+      this.mentionsProvider(asides.join(" "));
+  }
+
+  /** A warning for a party that was read one way, though its first name may mean another. */
+  doubtAbout(text: string): string | undefined {
+    if (this.providerPeople.size === 0 || this.whole.has(foldName(text))) return undefined;
+    const { client, provider } = this.names;
+    const address = splitAddress(text);
+    if (address) {
+      const [first] = wordsOfName(address.mailbox);
+      const mayBeSeat = this.sidesOf(text).join() === "client" && !this.short.client.has(first) &&
+        this.providerPeople.has(wordsOfName(address.mailbox).join("")) &&
+        !this.people.hasClientsPerson(first);
+      if (!mayBeSeat) return undefined;
+      return "is at the client's domain, so it is read as the client's, but one of the provider's " +
+        'people has that name; if it is their login, write "provider"';
+    }
+    const { person, asides } = splitPerson(BELONGING.exec(text)?.[1] ?? text);
+    const [first, ...others] = wordsOfName(person);
+    if (!this.providerPeople.has(first) || this.employerIn(asides)) return undefined;
+    const remedy = `write "${person} (${provider})" or "${person} (${client})"`;
+    if (others.length === 0) {
+      if (!this.people.hasClientsPerson(first)) return undefined;
+      return `both sides have a ${quoted(person)}, and this one is read as the provider; ${remedy}`;
+    }
+    const name = fullNameIn(person);
+    if (!name || this.people.sideOf(name) || this.sidesOf(text).length > 0) return undefined;
+    return `${quoted(person)} is not read as the provider, though one of the provider's ` +
+      `addresses has that first name; ${remedy}`;
+  }
+
   /** True when the text names the provider anywhere, as in "ask Tidewater". */
-  mentionsProvider(text: string): boolean {
+  private mentionsProvider(text: string): boolean {
     return text.replace(/['\u2019]s\b/g, "").split(/[^\p{L}\p{M}\d'\u2019]+/u)
       .map(foldName).filter((word) => !this.short.client.has(word))
       .some((word) => this.domains.provider.has(word) || this.providerPeople.has(word));
+  }
+
+  private isProvidersName(name: string[]): boolean {
+    return this.providerPeople.has(name.join("")) || this.people.sideOf(name) === "provider";
+  }
+
+  /** The one side whose business or domain is named after a person. */
+  private employerIn(asides: string[]): Party | undefined {
+    const sides = new Set(asides.flatMap((aside) => {
+      const domain = splitAddress(aside)?.domain;
+      if (domain) return this.sidesOfDomain(domain);
+      const short = wordsOfName(aside).join("");
+      const isClient = short === "client" || this.domains.client.has(short);
+      return sidesThatFit(isClient, this.short.provider.has(short));
+    }));
+    return sides.size === 1 ? [...sides][0] : undefined;
   }
 
   private sidesOf(text: string): Party[] {
@@ -3286,17 +3597,19 @@ class Parties {
 
   private sidesOfName(name: string): Party[] {
     const short = wordsOfName(name).join("");
-    const isProvider = this.short.provider.has(short) || this.providerPeople.has(short);
+    const isProvider = this.short.provider.has(short) || this.isProvidersName(wordsOfName(name));
     return sidesThatFit(this.short.client.has(short), isProvider);
   }
 
   private sidesOfAddress(mailbox: string, domain: string): Party[] {
-    if (`${mailbox}@${domain}`.toLowerCase() === this.names.ownerEmail.toLowerCase()) {
-      return ["client"];
-    }
+    const address = `${mailbox}@${domain}`.toLowerCase();
+    if (address === this.names.ownerEmail.toLowerCase()) return ["client"];
+    if (address === this.names.providerEmail.toLowerCase()) return ["provider"];
     const sides = this.sidesOfDomain(domain);
     // "tidewater@fernhill.example" is the provider's seat in the client's domain.
-    const isSeat = sides.includes("client") && this.sidesOfName(mailbox).join() === "provider";
+    const short = wordsOfName(mailbox).join("");
+    const isSeat = sides.includes("client") && this.short.provider.has(short) &&
+      !this.short.client.has(short);
     return isSeat ? ["client", "provider"] : sides;
   }
 
@@ -3305,7 +3618,8 @@ class Parties {
     if (PUBLIC_MAIL.has(label)) return [];
     const fits = (party: Party): boolean =>
       this.domains[party].has(label) || label === foldName(this.names[party]).replace("&", "and");
-    return sidesThatFit(fits("client"), fits("provider"));
+    const isOwners = domain === splitAddress(this.names.ownerEmail)?.domain;
+    return sidesThatFit(isOwners || fits("client"), fits("provider"));
   }
 }
 
@@ -3421,8 +3735,7 @@ function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source | undefi
 
   const entries = (names: Names, report: Report): Entry[] => {
     const parties = Parties.named(names, report.readAs);
-    const addresses = rows.flatMap(({ cells }) => cells.filter((text) => text.includes("@")));
-    for (const address of new Set(addresses)) parties.learnFrom(address);
+    learnPeople(parties, rows, layout);
     const readers = columnsToRead(layout);
     const dateOrder = settleDateOrder(rows, readers, layout);
     for (const warning of unread) report.warnings.push(warning);
@@ -3451,6 +3764,30 @@ function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source | undefi
   const withSettings = rows.find((row) => cellOf(row, "settings", layout));
   const settings = withSettings && readSettings(withSettings, layout);
   return { file: csv.path, format: "a spreadsheet", settings, headings: csv.headings, entries };
+}
+
+/** Any row may show whose person a name is, so all are looked at before one is read. */
+function learnPeople(parties: Parties, rows: Row[], layout: Layout): void {
+  const addresses = rows.flatMap(({ cells }) => cells.filter((text) => text.includes("@")));
+  for (const address of new Set(addresses)) parties.learnFrom(address);
+  const seen = new Set<string>();
+  for (const row of rows) {
+    const [login, owner, admins, contact] = [
+      "sign_in.email",
+      "account_owner",
+      "admin_access",
+      "client_contact",
+    ]
+      .map((field) => cellOf(row, field, layout) ?? "");
+    const key = [login, owner, admins, contact].join("\0");
+    if (seen.has(key)) continue;
+    seen.add(key);
+    for (const holder of [owner, ...splitParties(withPlainLines(admins), parties)]) {
+      parties.learnPerson(withPlainSpaces(holder), login);
+    }
+    // A contact does not hold the account, so its login says nothing about them.
+    parties.learnPerson(withPlainSpaces(contact), "");
+  }
 }
 
 /** Each row, with only the cells at `indexes`. */
@@ -5533,9 +5870,13 @@ function readKind({ text, sheet, warn }: Cell): string | undefined {
   return kind;
 }
 
-function readParty({ text, sheet }: Cell): string | Unreadable {
+function readParty({ text, sheet, warn }: Cell): string | Unreadable {
   if (saysNothing(text)) return UNKNOWN;
-  return SAYS_YES.test(text) ? new Unreadable("does not name anyone") : sheet.parties.read(text);
+  if (SAYS_YES.test(text)) return new Unreadable("does not name anyone");
+  const party = sheet.parties.read(text);
+  const doubt = party instanceof Unreadable ? undefined : sheet.parties.doubtAbout(text);
+  if (doubt) warn(doubt);
+  return party;
 }
 
 /** For a field that a system may not use at all. There "n/a" is no gap, and "?" is one. */
@@ -5566,13 +5907,16 @@ function readSecondFactor(cell: Cell): string | Unreadable | undefined {
 const BETWEEN_PARTIES =
   /((?:[,;\n|/+]|(?:&| and )(?! ?(?:co|company|sons?|partners|associates)\b))(?![^()]{0,80}\)))/i;
 
+function splitParties(text: string, parties: Parties): string[] {
+  return splitList(text, BETWEEN_PARTIES, (name) => parties.whole.has(foldName(name)));
+}
+
 function readAdmins(cell: Cell): string[] | undefined {
   const { text, sheet: { parties }, warn } = cell;
   if (SAYS_UNUSED.test(text)) return undefined;
   if (/^both$/i.test(text)) return ["client", "provider"];
   const admins = new Set<string>();
-  const isWhole = (name: string): boolean => parties.whole.has(foldName(name));
-  for (const name of splitList(text, BETWEEN_PARTIES, isWhole)) {
+  for (const name of splitParties(text, parties)) {
     const party = readParty({ ...cell, text: name });
     if (party instanceof Unreadable) warn(`one admin ${party.why}; that one is left out`);
     else if (party !== UNKNOWN) admins.add(party);
@@ -5584,8 +5928,11 @@ function readAdmins(cell: Cell): string[] | undefined {
 function readContact(cell: Cell): string | Unreadable {
   const party = readParty(cell);
   if (party === "client") return cell.text;
-  if (party !== cell.text || !cell.sheet.parties.mentionsProvider(party)) return party;
-  cell.warn("names the provider, so the contact is read as the provider");
+  if (party !== cell.text || !cell.sheet.parties.isProvidersPerson(party)) return party;
+  cell.warn(
+    "names the provider, so the contact is read as the provider; for one of the client's people, " +
+      "write the client's name in brackets after theirs",
+  );
   return "provider";
 }
 
@@ -5606,7 +5953,7 @@ function readNotes({ text }: Cell): string {
 
 function readOffSwitch(cell: Cell): string | Unreadable | undefined {
   const whom = /^(?:ask|call|ring|e?mail|message|text|contact|tell) (.+)/i.exec(cell.text)?.[1];
-  if (whom && cell.sheet.parties.mentionsProvider(whom)) {
+  if (whom && cell.sheet.parties.isProvidersPerson(whom)) {
     cell.warn(
       "this off switch needs the provider; write one for the client",
     );
@@ -5679,7 +6026,7 @@ function readTestDate(cell: Cell): Day | Unreadable | undefined {
   const day = readDate(cell);
   if (typeof day === "string" && day > cell.sheet.options.today) {
     cell.warn(
-      `${day} is in the future, and handover.ts refuses a test that has not happened yet (C03)`,
+      `${day} is in the future, so ${WILL_BE_REFUSED} (C03); write the day of a test that has happened`,
     );
   }
   return day;
@@ -5929,6 +6276,7 @@ function shownDifference({ register, file, ...where }: Difference): Difference {
 function reportLines(report: Report): string[] {
   const { read, readAs, matched, added, changed, kept, skipped, notes } = report;
   const sides = { client: "the client", provider: "the provider", other: "someone else" };
+  const shown = (value: string): string => value === "" ? "blank" : quoted(value);
   const readings = Object.entries(readAs).filter(([, texts]) => texts.size > 0).map(
     ([side, texts]) => {
       // Only a wrong reading as the client can hide a gap, so that list is never cut short.
@@ -5946,10 +6294,10 @@ function reportLines(report: Report): string[] {
     ...new Set(matched.map(({ found, system }) => `matched ${quoted(found)} to ${system}`)),
     ...added.map(({ system, kind }) => `added ${system} (${kind})`),
     ...changed.map(shownDifference).map(({ system, field, register, file }) =>
-      `changed ${system}: ${field} is now ${quoted(file)}${register && `, was ${quoted(register)}`}`
+      `changed ${system}: ${field} is now ${shown(file)}${register && `, was ${quoted(register)}`}`
     ),
     ...kept.map(shownDifference).map(({ system, field, register, file }) =>
-      `kept ${system}: ${field} stays ${quoted(register)}; the file says ${quoted(file)}`
+      `kept ${system}: ${field} stays ${shown(register)}; the file says ${quoted(file)}`
     ),
     ...skipped.map(({ place, why }) => `skipped ${place}: ${why}`),
     ...notes.map((note) => `note: ${note}`),
@@ -6456,7 +6804,7 @@ function openRegister(
     .filter(([flag]) => call.has(flag))
     .map(([flag, key]): [string, JsonObject] => [`--${flag}`, { [key]: settingOf(call, flag) }]);
   const offers = sources.map(({ file, settings }): [string, JsonObject] => [file, settings ?? {}]);
-  const rule = registerRule("the register", new Map(), options.overwrite, report);
+  const rule = registerRule("the register", new Map(), options.overwrite, [], report);
   mergeSettings(
     register,
     [...flags, ...offers],
@@ -6550,6 +6898,8 @@ interface Outcome {
   systems: number;
   /** Empty when the import changes nothing. */
   files: NewFile[];
+  /** True when --overwrite with these files could undo what `handover.ts done` recorded. */
+  mayUndoWork: boolean;
 }
 
 /** Works out the whole import, and writes nothing. */
@@ -6588,10 +6938,56 @@ function planImport(path: string, sources: Source[], call: Call, options: Option
   const isSame = !isStarted && report.added.length + report.changed.length === 0;
   const files: NewFile[] = isSame ? [] : [[path, registerText(register, systems, path)]];
   if (!isSame && text) files.unshift([`${path}.bak`, text]);
-  return { report, systems: systems.length, files };
+
+  const whole = wholeNames(names);
+  const taken = report.changed.filter((change) => takesFromClient(change, whole));
+  if (options.overwrite && taken.length > 0) {
+    const which = fewInWords([...new Set(taken.map(({ system }) => system))], 5);
+    report.warnings.push(
+      `--overwrite replaced the client with someone else in ${which}; if that undoes finished ` +
+        `work, copy ${path}.bak over the register before you run anything else`,
+    );
+  }
+  // `done` keeps this file beside every register that it has changed.
+  const mayUndoWork = statOf(`${path}.undo.bak`) !== undefined ||
+    report.kept.some((kept) => takesFromClient(kept, whole));
+  return { report, systems: systems.length, files, mayUndoWork };
 }
 
-function nextAfterImport(call: Call, path: string, sources: Source[], systems: number): Next {
+function freshSheetCommand(call: Call, path: string): string {
+  return kitCommand(call, call.tool.name, path, "--to-csv", join(dirname(path), "current.csv"));
+}
+
+function noteOnKeptValues(call: Call, path: string, { mayUndoWork }: Outcome): string {
+  if (!mayUndoWork) {
+    return `to replace the register's values with the file's, run: ${
+      sameCommand(call, "--overwrite")
+    }`;
+  }
+  return "a kept value may be finished work, which --overwrite with an older file would undo. " +
+    `To change a value, edit and import a fresh spreadsheet: ${freshSheetCommand(call, path)}`;
+}
+
+/** The faulty value is in the register by now, so only --overwrite can correct it. */
+function nextAfterFault(call: Call, path: string, { report, mayUndoWork }: Outcome): Next {
+  const cause = `${WILL_BE_REFUSED}, as the warnings say`;
+  if (mayUndoWork || report.kept.length > 0) {
+    return {
+      text: `${cause}. Correct it in a fresh spreadsheet, and import that with --overwrite`,
+      command: freshSheetCommand(call, path),
+    };
+  }
+  return {
+    text: `${cause}. Correct those rows, then import again`,
+    command: call.has("overwrite") ? sameCommand(call) : sameCommand(call, "--overwrite"),
+  };
+}
+
+function nextAfterImport(call: Call, path: string, sources: Source[], outcome: Outcome): Next {
+  const { report, systems } = outcome;
+  if (report.warnings.some((warning) => warning.includes(WILL_BE_REFUSED))) {
+    return nextAfterFault(call, path, outcome);
+  }
   const today = carried(call, "today");
   if (systems === 0) {
     const list = join(dirname(path), "systems.csv");
@@ -6628,9 +7024,10 @@ function importFiles(path: string, sources: Source[], call: Call, options: Optio
     makeFolder(folder);
   }
   using _lock = isDryRun ? undefined : lockFolder(folder);
-  const { report, systems, files: changes } = planImport(path, sources, call, options);
+  const outcome = planImport(path, sources, call, options);
+  const { report, systems, files: changes } = outcome;
   const wrote = isDryRun ? [] : saveFiles(changes, path);
-  const next = isDryRun ? nextAfterDryRun(call) : nextAfterImport(call, path, sources, systems);
+  const next = isDryRun ? nextAfterDryRun(call) : nextAfterImport(call, path, sources, outcome);
 
   if (call.has("json")) {
     sayJson({
@@ -6645,13 +7042,7 @@ function importFiles(path: string, sources: Source[], call: Call, options: Optio
   }
   say(reportLines(report));
   tell(report.warnings.map((warning) => `warning: ${warning}`));
-  if (report.kept.length > 0) {
-    tell(
-      `note: to replace the register's values with the file's, run: ${
-        sameCommand(call, "--overwrite")
-      }`,
-    );
-  }
+  if (report.kept.length > 0) tell(`note: ${noteOnKeptValues(call, path, outcome)}`);
   say(wrote.map((file) => `wrote ${file}`));
   tellNext(next);
   say(summaryLine(report, systems, isDryRun), "good");

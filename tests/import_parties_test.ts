@@ -142,3 +142,69 @@ Deno.test("the register's provider_email gives the provider a domain and a perso
   const { systems } = await folder.readJson("handover.json");
   assert.deepEqual(systems.map((one) => one.client_contact), ["provider", "provider"]);
 });
+
+Deno.test("two people with one first name each stay on their own side", async () => {
+  const { systems, stderr } = await imported(csv([
+    ["Name", "Kind", "Admins", "Login email", "Contact"],
+    ["A", "account", "Tom Okafor", "tom@kestrel.example", "Tom Reece"],
+    ["B", "account", "Tom Reece", "tom@brightwater.example", "Tom Reece (Brightwater Physio)"],
+    ["C", "account", "Tom Okafor; Tom Reece", "", "Tom Okafor"],
+    ["D", "account", "", "", "Tom at Brightwater"],
+  ]));
+  assert.deepEqual(
+    systems.map((one) => [one.admin_access, one.sign_in?.email, one.client_contact]),
+    [
+      [["provider"], "provider", "Tom Reece"],
+      [["Tom Reece"], "client", "Tom Reece (Brightwater Physio)"],
+      [["provider", "Tom Reece"], undefined, "provider"],
+      [undefined, undefined, "Tom at Brightwater"],
+    ],
+  );
+  assert.doesNotMatch(stderr, /warning/);
+});
+
+Deno.test("a first name that leaves the side in doubt gets a warning with the remedy", async () => {
+  const { systems, stderr } = await imported(csv([
+    ["Name", "Kind", "Login email", "Contact"],
+    ["A", "account", "tom@kestrel.example", "Tom Hale"],
+    ["B", "account", "ana@kestrel.example", "Tom"],
+    ["C", "account", "ana@brightwater.example", "Tom Reece (Brightwater)"],
+    ["D", "account", "", "Tom or Ana"],
+  ]));
+  const contacts = systems.map((one) => one.client_contact);
+  assert.deepEqual(contacts, ["Tom Hale", "provider", "Tom Reece (Brightwater)", "provider"]);
+  assert.match(
+    stderr,
+    /row 2.*"Tom Hale \(Kestrel Automations\)" or "Tom Hale \(Brightwater Physio\)"/,
+  );
+  assert.match(stderr, /row 3.*both sides have a "Tom"/);
+  assert.match(stderr, /row 4.*read as the client's.*write "provider"/);
+});
+
+Deno.test("an address at the owner's domain is the client's, unless anyone can have one", async () => {
+  await assertCells(
+    "Owner",
+    owner,
+    [["tom@bwp.example", "client"]],
+    "--owner-email",
+    "s@bwp.example",
+  );
+  await assertCells("Owner", owner, all(["tom@gmail.com"]), "--owner-email", "s@gmail.com");
+});
+
+Deno.test("'us' with more words is as unknown as a bare 'us'", async () => {
+  const cells = [
+    "us (rebilled)",
+    "Us - rebilled",
+    "US, rebilled",
+    "WE PAY",
+    "paid by us",
+    "me (Jo)",
+  ];
+  const run = await assertCells("Paid by", (system) => system.billing.payer, [
+    ...all(cells, "unknown"),
+    ...all(["US Bank", "We Are Pixel", "Acme (US)", "Usha", "me@else.example"]),
+    ["us (Kestrel)", "provider"],
+  ]);
+  assert.equal(run.stderr.match(/could be the client or the provider/g).length, cells.length);
+});

@@ -13,17 +13,19 @@ import {
   tellNext,
 } from "../../lib/next.ts";
 import { say, sayJson, tell } from "../../lib/terminal.ts";
+import { fewInWords } from "../../lib/words.ts";
 import { type NewFile, realPathOf, saveFiles } from "../io/files.ts";
 import { memoryOf } from "../model/memory.ts";
 import { setAt, systemsOf } from "../model/register.ts";
-import { emptyReport, type Report } from "../model/report.ts";
-import { sidesOf } from "../model/sides.ts";
+import { emptyReport, type Report, WILL_BE_REFUSED } from "../model/report.ts";
+import { sidesOf, wholeNames } from "../model/sides.ts";
 import { isDecidedRow, type Options, type Source } from "../model/sources.ts";
 import { registerText } from "../pages/register.ts";
 import { reportAsJson, reportLines, summaryLine } from "../pages/report.ts";
 import { requireSound } from "../readers/register.ts";
 import { findContradictions } from "../rules/contradictions.ts";
 import { resolveDecisions, warnOfBlankOwners } from "../rules/decisions.ts";
+import { takesFromClient } from "../rules/finished_work.ts";
 import { matchEntries } from "../rules/matching.ts";
 import { needNames } from "../rules/needs.ts";
 import { rememberDecisions } from "../rules/remembering.ts";
@@ -37,6 +39,8 @@ interface Outcome {
   systems: number;
   /** Empty when the import changes nothing. */
   files: NewFile[];
+  /** True when --overwrite with these files could undo what `handover.ts done` recorded. */
+  mayUndoWork: boolean;
 }
 
 /** Works out the whole import, and writes nothing. */
@@ -75,10 +79,56 @@ function planImport(path: string, sources: Source[], call: Call, options: Option
   const isSame = !isStarted && report.added.length + report.changed.length === 0;
   const files: NewFile[] = isSame ? [] : [[path, registerText(register, systems, path)]];
   if (!isSame && text) files.unshift([`${path}.bak`, text]);
-  return { report, systems: systems.length, files };
+
+  const whole = wholeNames(names);
+  const taken = report.changed.filter((change) => takesFromClient(change, whole));
+  if (options.overwrite && taken.length > 0) {
+    const which = fewInWords([...new Set(taken.map(({ system }) => system))], 5);
+    report.warnings.push(
+      `--overwrite replaced the client with someone else in ${which}; if that undoes finished ` +
+        `work, copy ${path}.bak over the register before you run anything else`,
+    );
+  }
+  // `done` keeps this file beside every register that it has changed.
+  const mayUndoWork = statOf(`${path}.undo.bak`) !== undefined ||
+    report.kept.some((kept) => takesFromClient(kept, whole));
+  return { report, systems: systems.length, files, mayUndoWork };
 }
 
-function nextAfterImport(call: Call, path: string, sources: Source[], systems: number): Next {
+function freshSheetCommand(call: Call, path: string): string {
+  return kitCommand(call, call.tool.name, path, "--to-csv", join(dirname(path), "current.csv"));
+}
+
+function noteOnKeptValues(call: Call, path: string, { mayUndoWork }: Outcome): string {
+  if (!mayUndoWork) {
+    return `to replace the register's values with the file's, run: ${
+      sameCommand(call, "--overwrite")
+    }`;
+  }
+  return "a kept value may be finished work, which --overwrite with an older file would undo. " +
+    `To change a value, edit and import a fresh spreadsheet: ${freshSheetCommand(call, path)}`;
+}
+
+/** The faulty value is in the register by now, so only --overwrite can correct it. */
+function nextAfterFault(call: Call, path: string, { report, mayUndoWork }: Outcome): Next {
+  const cause = `${WILL_BE_REFUSED}, as the warnings say`;
+  if (mayUndoWork || report.kept.length > 0) {
+    return {
+      text: `${cause}. Correct it in a fresh spreadsheet, and import that with --overwrite`,
+      command: freshSheetCommand(call, path),
+    };
+  }
+  return {
+    text: `${cause}. Correct those rows, then import again`,
+    command: call.has("overwrite") ? sameCommand(call) : sameCommand(call, "--overwrite"),
+  };
+}
+
+function nextAfterImport(call: Call, path: string, sources: Source[], outcome: Outcome): Next {
+  const { report, systems } = outcome;
+  if (report.warnings.some((warning) => warning.includes(WILL_BE_REFUSED))) {
+    return nextAfterFault(call, path, outcome);
+  }
   const today = carried(call, "today");
   if (systems === 0) {
     const list = join(dirname(path), "systems.csv");
@@ -115,9 +165,10 @@ export function importFiles(path: string, sources: Source[], call: Call, options
     makeFolder(folder);
   }
   using _lock = isDryRun ? undefined : lockFolder(folder);
-  const { report, systems, files: changes } = planImport(path, sources, call, options);
+  const outcome = planImport(path, sources, call, options);
+  const { report, systems, files: changes } = outcome;
   const wrote = isDryRun ? [] : saveFiles(changes, path);
-  const next = isDryRun ? nextAfterDryRun(call) : nextAfterImport(call, path, sources, systems);
+  const next = isDryRun ? nextAfterDryRun(call) : nextAfterImport(call, path, sources, outcome);
 
   if (call.has("json")) {
     sayJson({
@@ -132,13 +183,7 @@ export function importFiles(path: string, sources: Source[], call: Call, options
   }
   say(reportLines(report));
   tell(report.warnings.map((warning) => `warning: ${warning}`));
-  if (report.kept.length > 0) {
-    tell(
-      `note: to replace the register's values with the file's, run: ${
-        sameCommand(call, "--overwrite")
-      }`,
-    );
-  }
+  if (report.kept.length > 0) tell(`note: ${noteOnKeptValues(call, path, outcome)}`);
   say(wrote.map((file) => `wrote ${file}`));
   tellNext(next);
   say(summaryLine(report, systems, isDryRun), "good");

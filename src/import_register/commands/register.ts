@@ -50,7 +50,7 @@ export function openRegister(
     .filter(([flag]) => call.has(flag))
     .map(([flag, key]): [string, JsonObject] => [`--${flag}`, { [key]: settingOf(call, flag) }]);
   const offers = sources.map(({ file, settings }): [string, JsonObject] => [file, settings ?? {}]);
-  const rule = registerRule("the register", new Map(), options.overwrite, report);
+  const rule = registerRule("the register", new Map(), options.overwrite, [], report);
   mergeSettings(
     register,
     [...flags, ...offers],

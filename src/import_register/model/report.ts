@@ -33,6 +33,9 @@ export interface Report {
   leftOut: { stoppedJobs: StoppedJob[]; otherClients: Set<string> };
 }
 
+/** Every warning of a fault that stops `handover.ts` says this, and so decides what comes next. */
+export const WILL_BE_REFUSED = "handover.ts will refuse the register";
+
 export function emptyReport(): Report {
   const readAs = {
     client: new Set<string>(),

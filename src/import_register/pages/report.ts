@@ -16,6 +16,7 @@ function shownDifference({ register, file, ...where }: Difference): Difference {
 export function reportLines(report: Report): string[] {
   const { read, readAs, matched, added, changed, kept, skipped, notes } = report;
   const sides = { client: "the client", provider: "the provider", other: "someone else" };
+  const shown = (value: string): string => value === "" ? "blank" : quoted(value);
   const readings = Object.entries(readAs).filter(([, texts]) => texts.size > 0).map(
     ([side, texts]) => {
       // Only a wrong reading as the client can hide a gap, so that list is never cut short.
@@ -33,10 +34,10 @@ export function reportLines(report: Report): string[] {
     ...new Set(matched.map(({ found, system }) => `matched ${quoted(found)} to ${system}`)),
     ...added.map(({ system, kind }) => `added ${system} (${kind})`),
     ...changed.map(shownDifference).map(({ system, field, register, file }) =>
-      `changed ${system}: ${field} is now ${quoted(file)}${register && `, was ${quoted(register)}`}`
+      `changed ${system}: ${field} is now ${shown(file)}${register && `, was ${quoted(register)}`}`
     ),
     ...kept.map(shownDifference).map(({ system, field, register, file }) =>
-      `kept ${system}: ${field} stays ${quoted(register)}; the file says ${quoted(file)}`
+      `kept ${system}: ${field} stays ${shown(register)}; the file says ${quoted(file)}`
     ),
     ...skipped.map(({ place, why }) => `skipped ${place}: ${why}`),
     ...notes.map((note) => `note: ${note}`),

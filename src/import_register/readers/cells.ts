@@ -11,7 +11,7 @@ import { mayHoldSecret, quoted } from "../model/secrets.ts";
 import { UNKNOWN } from "../model/sources.ts";
 import { readDate, readTestDate } from "./date_cells.ts";
 import { readMoney } from "./money_cells.ts";
-import { mayBeCode, splitList } from "./parties.ts";
+import { mayBeCode, type Parties, splitList } from "./parties.ts";
 import {
   type Cell,
   cellOf,
@@ -146,9 +146,13 @@ function readKind({ text, sheet, warn }: Cell): string | undefined {
   return kind;
 }
 
-function readParty({ text, sheet }: Cell): string | Unreadable {
+function readParty({ text, sheet, warn }: Cell): string | Unreadable {
   if (saysNothing(text)) return UNKNOWN;
-  return SAYS_YES.test(text) ? new Unreadable("does not name anyone") : sheet.parties.read(text);
+  if (SAYS_YES.test(text)) return new Unreadable("does not name anyone");
+  const party = sheet.parties.read(text);
+  const doubt = party instanceof Unreadable ? undefined : sheet.parties.doubtAbout(text);
+  if (doubt) warn(doubt);
+  return party;
 }
 
 /** For a field that a system may not use at all. There "n/a" is no gap, and "?" is one. */
@@ -179,13 +183,16 @@ function readSecondFactor(cell: Cell): string | Unreadable | undefined {
 const BETWEEN_PARTIES =
   /((?:[,;\n|/+]|(?:&| and )(?! ?(?:co|company|sons?|partners|associates)\b))(?![^()]{0,80}\)))/i;
 
+export function splitParties(text: string, parties: Parties): string[] {
+  return splitList(text, BETWEEN_PARTIES, (name) => parties.whole.has(foldName(name)));
+}
+
 function readAdmins(cell: Cell): string[] | undefined {
   const { text, sheet: { parties }, warn } = cell;
   if (SAYS_UNUSED.test(text)) return undefined;
   if (/^both$/i.test(text)) return ["client", "provider"];
   const admins = new Set<string>();
-  const isWhole = (name: string): boolean => parties.whole.has(foldName(name));
-  for (const name of splitList(text, BETWEEN_PARTIES, isWhole)) {
+  for (const name of splitParties(text, parties)) {
     const party = readParty({ ...cell, text: name });
     if (party instanceof Unreadable) warn(`one admin ${party.why}; that one is left out`);
     else if (party !== UNKNOWN) admins.add(party);
@@ -197,8 +204,11 @@ function readAdmins(cell: Cell): string[] | undefined {
 function readContact(cell: Cell): string | Unreadable {
   const party = readParty(cell);
   if (party === "client") return cell.text;
-  if (party !== cell.text || !cell.sheet.parties.mentionsProvider(party)) return party;
-  cell.warn("names the provider, so the contact is read as the provider");
+  if (party !== cell.text || !cell.sheet.parties.isProvidersPerson(party)) return party;
+  cell.warn(
+    "names the provider, so the contact is read as the provider; for one of the client's people, " +
+      "write the client's name in brackets after theirs",
+  );
   return "provider";
 }
 
@@ -219,7 +229,7 @@ function readNotes({ text }: Cell): string {
 
 function readOffSwitch(cell: Cell): string | Unreadable | undefined {
   const whom = /^(?:ask|call|ring|e?mail|message|text|contact|tell) (.+)/i.exec(cell.text)?.[1];
-  if (whom && cell.sheet.parties.mentionsProvider(whom)) {
+  if (whom && cell.sheet.parties.isProvidersPerson(whom)) {
     cell.warn(
       "this off switch needs the provider; write one for the client",
     );

@@ -4,6 +4,7 @@ import { Refusal } from "../../lib/errors.ts";
 import { Unreadable } from "../../lib/values.ts";
 import { SAYS_NO } from "../model/answers.ts";
 import { holdsDates } from "../model/columns.ts";
+import { WILL_BE_REFUSED } from "../model/report.ts";
 import { UNKNOWN } from "../model/sources.ts";
 import {
   type Cell,
@@ -57,7 +58,7 @@ export function readTestDate(cell: Cell): Day | Unreadable | undefined {
   const day = readDate(cell);
   if (typeof day === "string" && day > cell.sheet.options.today) {
     cell.warn(
-      `${day} is in the future, and handover.ts refuses a test that has not happened yet (C03)`,
+      `${day} is in the future, so ${WILL_BE_REFUSED} (C03); write the day of a test that has happened`,
     );
   }
   return day;

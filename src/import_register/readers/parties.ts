@@ -7,10 +7,9 @@ import { foldName } from "../../lib/names.ts";
 import { Unreadable } from "../../lib/values.ts";
 import { addressIn, DOMAIN, splitAddress } from "../model/addresses.ts";
 import type { Report } from "../model/report.ts";
+import { quoted } from "../model/secrets.ts";
 import { type Names, type Party, wholeNames } from "../model/sides.ts";
-
-const FILLER_WORDS =
-  /^(?:the|and|ltd|limited|llc|llp|inc|plc|gmbh|pty|corp|co|bv|sarl|mrs?|ms|dr)$/;
+import { fullNameIn, NamedPeople, splitPerson, wordsOfName } from "./people.ts";
 
 /** "Maren's phone" is Maren's. "Maren's nephew" and "Maren's old phone" are not. */
 const BELONGING = new RegExp(
@@ -27,8 +26,13 @@ const ROLE_MAILBOX =
 /** Who wrote the sheet is not known, so these could be either side. */
 const SPEAKER = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs|(?:my|our|your|their)\b.*)$/i;
 
-export function wordsOfName(name: string): string[] {
-  return name.split(/[\s,.&+_-]+/).map(foldName).filter((word) => word && !FILLER_WORDS.test(word));
+/** The same with more words, as in "us (rebilled)", "we pay" and "paid by us", but not "US Bank". */
+function speaksOfSpeaker(text: string): boolean {
+  const rest = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs)\b(.*)/is.exec(text)?.[1] ?? "";
+  return /^(?:\.$|\s*[^\w\s.@'\u2019-]|\s+[a-z-]|['\u2019](?:re|ll|ve|m)\b)/.test(rest) ||
+    /^[ .-]+(?:pay|paid|re-?bill|re-?charg)/i.test(rest) ||
+    /\b(?:by|via|to|through|with|on) (?:us|me|you|them|our|my)(?![\w@.-]| [A-Z])/.test(text) ||
+    /\((?:[Uu]s|[Mm]e|[Oo]urs)\)/.test(text);
 }
 
 /** "Fernhill Bakery Ltd" is also "fernhill" and "fernhillbakery", but never just "bakery". */
@@ -49,9 +53,12 @@ function nicknamesOf({ client, provider, owner }: Names): NamesBySide {
 }
 
 /** The labels that each side may have registered as a domain. */
-function domainLabelsOf({ client, provider, owner, providerEmail }: Names): NamesBySide {
+function domainLabelsOf(names: Names): NamesBySide {
+  const { client, provider, owner, ownerEmail, providerEmail } = names;
   const domain = splitAddress(providerEmail)?.domain;
-  const fromEmail = domain ? [wordsOfName(registeredLabel(domain)).join("")] : [];
+  // The provider may write from a seat in the client's domain.
+  const isOwn = domain !== undefined && domain !== splitAddress(ownerEmail)?.domain;
+  const fromEmail = isOwn ? [wordsOfName(registeredLabel(domain)).join("")] : [];
   return {
     client: new Set([...shortNames(client), ...shortNames(owner).slice(1)]),
     provider: new Set([...shortNames(provider), ...fromEmail]),
@@ -62,6 +69,7 @@ function domainLabelsOf({ client, provider, owner, providerEmail }: Names): Name
 export class Parties {
   /** People who have a mailbox at the provider's domain in this file. */
   private readonly providerPeople = new Set<string>();
+  private readonly people = new NamedPeople();
 
   private constructor(
     private readonly names: Names,
@@ -87,10 +95,28 @@ export class Parties {
   /** After "sam@tidewater.example", a bare "Sam" must not pass for one of the client's people. */
   learnFrom(text: string): void {
     const address = splitAddress(text);
-    if (!address || this.sidesOfDomain(address.domain).join() !== "provider") return;
+    if (!address || this.sidesOfAddress(address.mailbox, address.domain).join() !== "provider") {
+      return;
+    }
     for (const name of shortNames(address.mailbox)) {
       if (!ROLE_MAILBOX.test(name) && !this.domains.client.has(name)) this.providerPeople.add(name);
     }
+  }
+
+  /**
+   * Notes whose person a full name is. Its own cell may say, as "Tom Reece (Fernhill)" does. So may
+   * the `login` of an account that the person holds, if that mailbox has their name.
+   */
+  learnPerson(text: string, login: string): void {
+    const { person, asides } = splitPerson(text);
+    const name = fullNameIn(person);
+    if (!name) return;
+    const address = splitAddress(login);
+    const surname = name[name.length - 1];
+    const mailboxes = [name[0], surname, name.join(""), name[0][0] + surname, name[0] + surname[0]];
+    const isTheirs = address && mailboxes.includes(wordsOfName(address.mailbox).join(""));
+    const sides = isTheirs ? this.sidesOfDomain(address.domain) : [];
+    this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
   }
 
   /** "client", "provider", or the text itself for anyone else. */
@@ -100,7 +126,7 @@ export class Parties {
     if (text.length > 200) return new Unreadable("is too long to be a name");
     if (text.includes("?")) return new Unreadable("has a question mark");
     const sides = this.sidesOf(text);
-    if (sides.length > 1 || SPEAKER.test(text)) {
+    if (sides.length > 1 || SPEAKER.test(text) || (sides.length === 0 && speaksOfSpeaker(text))) {
       return new Unreadable('could be the client or the provider; write "client" or "provider"');
     }
     const [side] = sides;
@@ -122,11 +148,66 @@ export class Parties {
     return this.mentionsProvider(name) ? "provider" : undefined;
   }
 
+  /** True for a person to turn to who is the provider's. A first name with a surname may not be. */
+  isProvidersPerson(text: string): boolean {
+    const { person, asides } = splitPerson(text);
+    if (this.employerIn(asides) === "client") return false;
+    const name = fullNameIn(person);
+    if (!name) return this.mentionsProvider(text);
+    if (this.isProvidersName(name)) return true;
+    return name.some((word) => this.domains.provider.has(word) && !this.short.client.has(word)) ||
+      this.mentionsProvider(asides.join(" "));
+  }
+
+  /** A warning for a party that was read one way, though its first name may mean another. */
+  doubtAbout(text: string): string | undefined {
+    if (this.providerPeople.size === 0 || this.whole.has(foldName(text))) return undefined;
+    const { client, provider } = this.names;
+    const address = splitAddress(text);
+    if (address) {
+      const [first] = wordsOfName(address.mailbox);
+      const mayBeSeat = this.sidesOf(text).join() === "client" && !this.short.client.has(first) &&
+        this.providerPeople.has(wordsOfName(address.mailbox).join("")) &&
+        !this.people.hasClientsPerson(first);
+      if (!mayBeSeat) return undefined;
+      return "is at the client's domain, so it is read as the client's, but one of the provider's " +
+        'people has that name; if it is their login, write "provider"';
+    }
+    const { person, asides } = splitPerson(BELONGING.exec(text)?.[1] ?? text);
+    const [first, ...others] = wordsOfName(person);
+    if (!this.providerPeople.has(first) || this.employerIn(asides)) return undefined;
+    const remedy = `write "${person} (${provider})" or "${person} (${client})"`;
+    if (others.length === 0) {
+      if (!this.people.hasClientsPerson(first)) return undefined;
+      return `both sides have a ${quoted(person)}, and this one is read as the provider; ${remedy}`;
+    }
+    const name = fullNameIn(person);
+    if (!name || this.people.sideOf(name) || this.sidesOf(text).length > 0) return undefined;
+    return `${quoted(person)} is not read as the provider, though one of the provider's ` +
+      `addresses has that first name; ${remedy}`;
+  }
+
   /** True when the text names the provider anywhere, as in "ask Tidewater". */
-  mentionsProvider(text: string): boolean {
+  private mentionsProvider(text: string): boolean {
     return text.replace(/['\u2019]s\b/g, "").split(/[^\p{L}\p{M}\d'\u2019]+/u)
       .map(foldName).filter((word) => !this.short.client.has(word))
       .some((word) => this.domains.provider.has(word) || this.providerPeople.has(word));
+  }
+
+  private isProvidersName(name: string[]): boolean {
+    return this.providerPeople.has(name.join("")) || this.people.sideOf(name) === "provider";
+  }
+
+  /** The one side whose business or domain is named after a person. */
+  private employerIn(asides: string[]): Party | undefined {
+    const sides = new Set(asides.flatMap((aside) => {
+      const domain = splitAddress(aside)?.domain;
+      if (domain) return this.sidesOfDomain(domain);
+      const short = wordsOfName(aside).join("");
+      const isClient = short === "client" || this.domains.client.has(short);
+      return sidesThatFit(isClient, this.short.provider.has(short));
+    }));
+    return sides.size === 1 ? [...sides][0] : undefined;
   }
 
   private sidesOf(text: string): Party[] {
@@ -144,17 +225,19 @@ export class Parties {
 
   private sidesOfName(name: string): Party[] {
     const short = wordsOfName(name).join("");
-    const isProvider = this.short.provider.has(short) || this.providerPeople.has(short);
+    const isProvider = this.short.provider.has(short) || this.isProvidersName(wordsOfName(name));
     return sidesThatFit(this.short.client.has(short), isProvider);
   }
 
   private sidesOfAddress(mailbox: string, domain: string): Party[] {
-    if (`${mailbox}@${domain}`.toLowerCase() === this.names.ownerEmail.toLowerCase()) {
-      return ["client"];
-    }
+    const address = `${mailbox}@${domain}`.toLowerCase();
+    if (address === this.names.ownerEmail.toLowerCase()) return ["client"];
+    if (address === this.names.providerEmail.toLowerCase()) return ["provider"];
     const sides = this.sidesOfDomain(domain);
     // "tidewater@fernhill.example" is the provider's seat in the client's domain.
-    const isSeat = sides.includes("client") && this.sidesOfName(mailbox).join() === "provider";
+    const short = wordsOfName(mailbox).join("");
+    const isSeat = sides.includes("client") && this.short.provider.has(short) &&
+      !this.short.client.has(short);
     return isSeat ? ["client", "provider"] : sides;
   }
 
@@ -163,7 +246,8 @@ export class Parties {
     if (PUBLIC_MAIL.has(label)) return [];
     const fits = (party: Party): boolean =>
       this.domains[party].has(label) || label === foldName(this.names[party]).replace("&", "and");
-    return sidesThatFit(fits("client"), fits("provider"));
+    const isOwners = domain === splitAddress(this.names.ownerEmail)?.domain;
+    return sidesThatFit(isOwners || fits("client"), fits("provider"));
   }
 }
 

@@ -1,4 +1,5 @@
 /** Reads a spreadsheet that has a row for each system. */
+import { withPlainLines, withPlainSpaces } from "../../lib/blanks.ts";
 import type { Csv } from "../../lib/csv.ts";
 import { Refusal } from "../../lib/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../../lib/json.ts";
@@ -24,7 +25,7 @@ import {
   type SourceFile,
   tooManySystems,
 } from "../model/sources.ts";
-import { readCell } from "./cells.ts";
+import { readCell, splitParties } from "./cells.ts";
 import { settleDateOrder } from "./date_cells.ts";
 import { chooseColumns, rowsOfOneTable } from "./headings.ts";
 import { sectionRows, whyNoSystem } from "./other_rows.ts";
@@ -51,8 +52,7 @@ export function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source |
 
   const entries = (names: Names, report: Report): Entry[] => {
     const parties = Parties.named(names, report.readAs);
-    const addresses = rows.flatMap(({ cells }) => cells.filter((text) => text.includes("@")));
-    for (const address of new Set(addresses)) parties.learnFrom(address);
+    learnPeople(parties, rows, layout);
     const readers = columnsToRead(layout);
     const dateOrder = settleDateOrder(rows, readers, layout);
     for (const warning of unread) report.warnings.push(warning);
@@ -81,6 +81,30 @@ export function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source |
   const withSettings = rows.find((row) => cellOf(row, "settings", layout));
   const settings = withSettings && readSettings(withSettings, layout);
   return { file: csv.path, format: "a spreadsheet", settings, headings: csv.headings, entries };
+}
+
+/** Any row may show whose person a name is, so all are looked at before one is read. */
+function learnPeople(parties: Parties, rows: Row[], layout: Layout): void {
+  const addresses = rows.flatMap(({ cells }) => cells.filter((text) => text.includes("@")));
+  for (const address of new Set(addresses)) parties.learnFrom(address);
+  const seen = new Set<string>();
+  for (const row of rows) {
+    const [login, owner, admins, contact] = [
+      "sign_in.email",
+      "account_owner",
+      "admin_access",
+      "client_contact",
+    ]
+      .map((field) => cellOf(row, field, layout) ?? "");
+    const key = [login, owner, admins, contact].join("\0");
+    if (seen.has(key)) continue;
+    seen.add(key);
+    for (const holder of [owner, ...splitParties(withPlainLines(admins), parties)]) {
+      parties.learnPerson(withPlainSpaces(holder), login);
+    }
+    // A contact does not hold the account, so its login says nothing about them.
+    parties.learnPerson(withPlainSpaces(contact), "");
+  }
 }
 
 /** Each row, with only the cells at `indexes`. */

@@ -5,7 +5,8 @@ import { counted, fewInWords } from "../../lib/words.ts";
 import type { Report } from "../model/report.ts";
 import { quoted } from "../model/secrets.ts";
 import type { SourceFile } from "../model/sources.ts";
-import { shortNames, wordsOfName } from "./parties.ts";
+import { shortNames } from "./parties.ts";
+import { wordsOfName } from "./people.ts";
 
 /** A folder and those above it, the outermost first. */
 export type FolderPath = string[];

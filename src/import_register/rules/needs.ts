@@ -4,7 +4,7 @@ import { foldName } from "../../lib/names.ts";
 import { nearest } from "../../lib/slips.ts";
 import type { Memory } from "../model/memory.ts";
 import { nameOf } from "../model/register.ts";
-import type { Report } from "../model/report.ts";
+import { type Report, WILL_BE_REFUSED } from "../model/report.ts";
 import { quoted } from "../model/secrets.ts";
 import type { Entry } from "../model/sources.ts";
 import { splitList } from "../readers/parties.ts";
@@ -57,9 +57,7 @@ export function resolveNeeds(
     const meant = suggestionsLeft > 0 ? nearest(name, allNames) : undefined;
     suggestionsLeft--;
     report.warnings.push(
-      `${place}: no system is named ${
-        quoted(name)
-      }, so handover.ts will refuse the register (C02); ` +
+      `${place}: no system is named ${quoted(name)}, so ${WILL_BE_REFUSED} (C02); ` +
         (meant ? `did you mean ${quoted(meant)}?` : "give it a row of its own"),
     );
     return [name];

@@ -4,11 +4,18 @@ import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/names.ts";
 import { SAYS_NO, SAYS_UNUSED } from "../model/answers.ts";
 import type { Path } from "../model/columns.ts";
-import { isJobKind, nameOf, textAt, textOf, valueAt } from "../model/register.ts";
-import type { Report } from "../model/report.ts";
+import { isJobKind, nameOf, textAt, textOf, textsIn, valueAt } from "../model/register.ts";
+import { type Report, WILL_BE_REFUSED } from "../model/report.ts";
 import { quoted } from "../model/secrets.ts";
 import { type Names, type Party, wholeNames } from "../model/sides.ts";
 import type { Entry } from "../model/sources.ts";
+import {
+  dropEndedNeeds,
+  isMarkedShared,
+  isOfSharedAccount,
+  outdatedFields,
+  settleUnsharedCost,
+} from "./finished_work.ts";
 import { type NeedNames, resolveNeeds } from "./needs.ts";
 import { type MergeRule, mergeValues, registerRule, withNeedsOf } from "./values.ts";
 
@@ -26,17 +33,15 @@ export function mergeSystems(
   for (const { key, name } of entries) if (!known.has(key)) known.set(key, name);
   const whole = wholeNames(names);
   const fillOnly: MergeRule = { whole, prefersIncoming: (field) => field === "needs" };
+  const ended = endedNames(systems);
+  const merged: [JsonObject, Entry][] = [];
   resolveNeeds(entries, known, otherNames, report);
   for (const entry of combineEntries(entries, whole, report)) {
     let system = byName.get(entry.key);
     if (system) {
       const overwrites = entry.overwrites ?? overwrite;
-      mergeEntry(
-        system,
-        entry,
-        registerRule(nameOf(system), whole, overwrites, report),
-        overwrites,
-      );
+      if (!overwrites && !entry.decision) dropEndedNeeds(entry, system, ended, report);
+      updateSystem(system, entry, whole, overwrites, report);
     } else {
       const { name, stated, assumed } = entry;
       system = { name, kind: assumed.kind, ...stated };
@@ -44,10 +49,47 @@ export function mergeSystems(
       systems.push(system);
       report.added.push({ system: name, kind: textOf(system.kind) });
     }
-    for (const what of warningsAbout(system, entry)) {
+    merged.push([system, entry]);
+  }
+  const endedAfter = endedNames(systems);
+  for (const [system, entry] of merged) {
+    for (const what of warningsAbout(system, entry, endedAfter)) {
       report.warnings.push(`${entry.place}: ${what}`);
     }
   }
+}
+
+function hasEnded(system: JsonObject): boolean {
+  return !isBlank(textAt(system, ["ended"]));
+}
+
+function endedNames(systems: JsonObject[]): Set<string> {
+  return new Set(systems.filter(hasEnded).map((system) => foldName(nameOf(system))));
+}
+
+function updateSystem(
+  system: JsonObject,
+  entry: Entry,
+  whole: Map<string, Party>,
+  overwrite: boolean,
+  report: Report,
+): void {
+  const name = nameOf(system);
+  if (isOfSharedAccount(entry, system, whole, overwrite)) {
+    const why = `it is about a shared account, and the register says that the client owns ${
+      quoted(name)
+    }`;
+    report.skipped.push({ place: entry.place, why });
+    report.warnings.push(
+      `${entry.place}: ${why}, so the row is not used; if the shared account has been replaced, ` +
+        "delete the row, or else correct the register's Account owner first",
+    );
+    return;
+  }
+  const sharedCost = isMarkedShared(system) ? textAt(system, ["billing", "monthly"]) : "";
+  const outdated = outdatedFields(entry, system, whole);
+  mergeEntry(system, entry, registerRule(name, whole, overwrite, outdated, report), overwrite);
+  if (!isMarkedShared(system)) settleUnsharedCost(entry, system, sharedCost, report);
 }
 
 function mergeEntry(system: JsonObject, entry: Entry, rule: MergeRule, overwrite: boolean): void {
@@ -60,17 +102,25 @@ function mergeEntry(system: JsonObject, entry: Entry, rule: MergeRule, overwrite
 }
 
 /** What is wrong with a system only once all that is known about it has come together. */
-function warningsAbout(system: JsonObject, { assumed }: Entry): string[] {
+function warningsAbout(system: JsonObject, { assumed }: Entry, ended: Set<string>): string[] {
   const warnings = [];
-  if (textAt(system, ["kind"]) === "bill" && isBlank(textAt(system, ["billing", "monthly"]))) {
+  const needsCost = textAt(system, ["kind"]) === "bill" && !isMarkedShared(system);
+  if (needsCost && isBlank(textAt(system, ["billing", "monthly"]))) {
     warnings.push(
-      'a bill needs an amount or "usage", or handover.ts will refuse the register (C04)',
+      `a bill needs an amount or "usage", or ${WILL_BE_REFUSED} (C04)`,
     );
   }
   if (isJobKind(textAt(system, ["kind"])) && valueAt(system, ["shared"]) === true) {
     warnings.push(
-      "a job cannot be shared, so handover.ts will refuse the register (C02); " +
+      `a job cannot be shared, so ${WILL_BE_REFUSED} (C02); ` +
         "mark the account that it runs on as shared instead",
+    );
+  }
+  const needs = ended.size === 0 || hasEnded(system) ? [] : textsIn(system, "needs");
+  for (const need of needs.filter((need) => ended.has(foldName(need)))) {
+    warnings.push(
+      `it needs ${quoted(need)}, which has ended, so ${WILL_BE_REFUSED} (C02); ` +
+        "name what it needs instead",
     );
   }
   const secondFactor: Path = ["sign_in", "second_factor"];

@@ -29,6 +29,8 @@ export interface MergeRule {
   whole: Map<string, Party>;
   /** Decides between two values that really differ. True takes the incoming one. */
   prefersIncoming(field: string, ours: string, theirs: string): boolean;
+  /** True keeps a blank that the incoming value would fill. */
+  keepsBlank?(field: string, ours: string, theirs: string): boolean;
   onChange?(field: string, ours: string, theirs: string): void;
 }
 
@@ -43,7 +45,7 @@ export function mergeValues(target: JsonObject, incoming: JsonObject, rule: Merg
     const takes = isOpen
       ? ours.trim() === "" || !isBlank(theirs) || SAYS_NO.test(theirs)
       : !meansTheSame(ours, theirs, rule.whole) && rule.prefersIncoming(field, ours, theirs);
-    if (!takes) continue;
+    if (!takes || (isOpen && rule.keepsBlank?.(field, ours, theirs))) continue;
     setAt(target, path, valueAt(incoming, path));
     rule.onChange?.(field, ours, theirs);
   }
@@ -63,6 +65,7 @@ export function registerRule(
   system: string,
   whole: Map<string, Party>,
   overwrite: boolean,
+  outdated: string[],
   report: Report,
 ): MergeRule {
   return {
@@ -71,6 +74,11 @@ export function registerRule(
       if (overwrite || field === "needs") return true;
       report.kept.push({ system, field, register, file });
       return false;
+    },
+    keepsBlank: (field, register, file) => {
+      if (overwrite || !outdated.includes(field)) return false;
+      report.kept.push({ system, field, register, file });
+      return true;
     },
     onChange: (field, register, file) => {
       report.changed.push({ system, field, register, file });
