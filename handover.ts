@@ -2793,14 +2793,6 @@ interface Claims {
 
 const ALREADY_DONE = "it is already done";
 
-/** Why a range passes over an item, by the word that the report has for such items. */
-const NO_WORK = {
-  accepted: "the owner accepted it",
-  held: "the owner has not approved any work on it",
-  closed: "its number has closed",
-  "for the owner to try": "it is a check",
-};
-
 /** "item 3" for an item's step, and otherwise the step's id. */
 function stepLabel({ id }: { id: string }): string {
   return id.replace(/^item-(\d+)-[a-z]+$/, "item $1");
@@ -2819,15 +2811,6 @@ function whyNoStep(n: number, { standing, scan }: Plan): string {
   return standing.decisions.get(n)?.answer === "accept"
     ? `${item.system}: ${owner} accepted this, so there is no work to finish`
     : `${item.system}: ${owner} has not approved any work on this`;
-}
-
-/** For an item that has no step. It is undefined when there is no such item. */
-function whyNoWork(n: number, { items, closed, decisions }: Standing): string | undefined {
-  const item = items.get(n);
-  if (!item) return undefined;
-  if (closed.has(n)) return NO_WORK.closed;
-  if (isCheck(item)) return NO_WORK["for the owner to try"];
-  return decisions.get(n)?.answer === "accept" ? NO_WORK.accepted : NO_WORK.held;
 }
 
 /** The numbers of a range. One past the highest item is enough to show that it runs too far. */
@@ -2856,22 +2839,14 @@ function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
   const byId = new Map(steps.map((step) => [step.id, step]));
   const found: Claims = { claims: [], passedOver: [], errors: [] };
   const named = new Set<Step>();
-  const takeItems = (range: ItemRange): void => {
-    const numbers = numbersIn(range, standing);
-    const hasWork = numbers.some((n) => byItem.has(n) || stepThatFinished(n, standing));
-    const isAllClosed = numbers.every((n) => standing.closed.has(n));
-    if (!hasWork && isAllClosed && numbers.length > 1) {
-      const message = "every item in it has closed, so there is nothing to record";
-      found.errors.push({ code: "D01", path: `the range ${range.first}-${range.last}`, message });
-      return;
-    }
-    for (const n of numbers) {
-      const step = byItem.get(n);
-      const path = `item ${n}`;
-      const why = stepThatFinished(n, standing) ? ALREADY_DONE : hasWork && whyNoWork(n, standing);
-      if (step) named.add(step);
-      else if (why) found.passedOver.push({ step: path, why });
-      else found.errors.push({ code: "D01", path, message: whyNoStep(n, plan) });
+  const takeItem = (n: number, isInRange: boolean): void => {
+    const step = byItem.get(n);
+    const path = `item ${n}`;
+    if (step) named.add(step);
+    else if (stepThatFinished(n, standing)) {
+      found.passedOver.push({ step: path, why: ALREADY_DONE });
+    } else if (!isInRange || !standing.closed.has(n)) {
+      found.errors.push({ code: "D01", path, message: whyNoStep(n, plan) });
     }
   };
   const takeStep = (name: string): void => {
@@ -2886,7 +2861,14 @@ function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
   };
   for (const name of names) {
     if ("id" in name) takeStep(name.id);
-    else takeItems(name);
+    else for (const n of numbersIn(name, standing)) takeItem(n, name.first < name.last);
+  }
+  if (named.size + found.passedOver.length + found.errors.length === 0) {
+    found.errors.push({
+      code: "D01",
+      path: "the range",
+      message: "every item in it has closed, so there is nothing to record",
+    });
   }
   found.claims = steps.filter((step) => named.has(step)).map((step) => ({ step, day, words: "" }));
   return found;
@@ -3141,8 +3123,8 @@ function withWords(given: GivenWords[], found: Claims, register: Register): Clai
       !wordsOf.has(claim) && (!label || claim.step.items?.some(isMeant))
     );
     const takers = takersOfWords(meant, register);
-    const isDoneAlready = found.passedOver.some(({ step, why }) =>
-      why === ALREADY_DONE && isMeant(Number(step.replace("item ", "")))
+    const isDoneAlready = found.passedOver.some(({ step }) =>
+      isMeant(Number(step.replace("item ", "")))
     );
     if (takers.length === 0 && !isDoneAlready) throw wordsNotNeeded(label);
     requireShareable(takers, register);
@@ -11558,6 +11540,14 @@ function nextAfterRefusal(call: Call, { errors, claims, file }: Outcome): Next {
       command: sameCommand(call, ...added.flatMap((blank) => ["--with", blank])),
     };
   }
+  if (claims.length > 0 && !call.has("from") && errors.every(({ code }) => code === "D01")) {
+    const approved = claims.map(({ step }) => step.items?.[0] ?? step.id).join(",");
+    const trial = call.has("dry-run") ? ["--dry-run"] : [];
+    return {
+      text: "to record only the approved work that you named, run",
+      command: nextCommand(call, "done", approved, ...carried(call, "with"), ...trial),
+    };
+  }
   return { text: "list the steps that are left", command: nextCommand(call, "plan", "--steps") };
 }
 
@@ -11661,19 +11651,12 @@ function changeInWords({ system, path, before, after }: Change): string {
   return `${place}: ${before ? `${inBrief(before.value)} becomes ` : ""}${inBrief(after)}`;
 }
 
-/** A repeated result and a long range each pass over many steps, so each gets only one line. */
+/** A result that is given again repeats every finished step, so those share one line. */
 function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
-  const stepsBy = Map.groupBy(passedOver, ({ why }) => why);
-  const repeated = stepsBy.get(ALREADY_DONE)?.length ?? 0;
-  const idle = Object.entries(NO_WORK).flatMap(([word, why]) => {
-    const items = stepsBy.get(why)?.map(({ step }) => step);
-    return items ? [`${fewInWords(items, 5)} (${word})`] : [];
-  });
-  const summedUp = [ALREADY_DONE, ...Object.values(NO_WORK)];
-  const others = passedOver.filter(({ why }) => !summedUp.includes(why));
+  const others = passedOver.filter(({ why }) => why !== ALREADY_DONE);
+  const repeated = passedOver.length - others.length;
   return [
     ...repeated > 0 ? [`skipped: ${counted(repeated, "step")} already recorded as done`] : [],
-    ...idle.length > 0 ? [`skipped, with no approved work to record: ${idle.join("; ")}`] : [],
     ...others.map(({ step, why }) => `skipped: ${step}, because ${why}`),
   ];
 }

@@ -151,11 +151,9 @@ Deno.test("only approved items are taken, and one that is not refuses them all",
   const cases = {
     "3": /^D01 item 3: C: Ana Ruiz accepted this/m,
     "1,4": /^D01 item 4: D: Ana Ruiz has not approved/m,
-    "1-3,3": /^D01 item 3/m,
-    "3-4": /^D01 item 3: .*\nD01 item 4/m,
-    "1,3-4": /^D01 item 3: .*\nD01 item 4/m,
+    "1-3": /^D01 item 3/m,
     "9": /^D01 item 9: no sheet has/m,
-    "1-999999999": /^D01 item 5: no sheet has.*\ndone refused: 1 error/m,
+    "1-999999999": /^D01 item 5: no sheet has.*\ndone refused: 3 error/m,
     "rotate-keys": /^D01 rotate-keys/m,
   };
   for (const [names, words] of Object.entries(cases)) {
@@ -195,25 +193,10 @@ Deno.test("ranges are read as people type them, and pass over what has closed", 
   assert.equal((await historyIn(folder)).length, entries);
 });
 
-Deno.test("a range passes over items with no approved work, and names them in one line", async () => {
-  const systems = [...[..."ABCDE"].map((name) => theirs(name)), account("F")];
-  await using folder = await decided(systems, "1: transfer 2: accept 3: hold 4-5: transfer");
-  await handover(folder, "checks", REGISTER, "out");
-  await editSystem(folder, "D", { account_owner: "Kim" });
-  await assertRefused(folder, ["1-5", "--with", "2=words"], /has no use for them/, 2);
-  const run = await done(folder, "1-6");
-  assert.deepEqual(run.stdout.match(/^skipped.*/gm), [
-    "skipped, with no approved work to record: item 2 (accepted); item 3 (held); item 4 (closed); " +
-    "item 6 (for the owner to try)",
-  ]);
-  assert.deepEqual(
-    (await folder.readJson(REGISTER)).systems.map((system) => system.account_owner),
-    ["client", "provider", "provider", "Kim", "client", "client"],
-  );
-  assert.deepEqual((await finished(folder, "1-2")).passed_over, [
-    { step: "item 1", why: "it is already done" },
-    { step: "item 2", why: "the owner accepted it" },
-  ]);
+Deno.test("a range that holds unapproved work is refused, with the command that leaves it out", async () => {
+  const systems = [..."ABCD"].map((name) => theirs(name));
+  await using folder = await decided(systems, "1: transfer 2: accept 3: hold 4: transfer");
+  await assertRefused(folder, ["1-4"], /^next: to record only the approved .* out 1,4 --today/m);
 });
 
 Deno.test("--dry-run shows the change and writes nothing", async () => {

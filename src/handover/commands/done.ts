@@ -6,6 +6,7 @@ import { findingLine } from "../../lib/fields.ts";
 import { lockIfThere } from "../../lib/files.ts";
 import { readJsonFile } from "../../lib/json_file.ts";
 import {
+  carried,
   type Next,
   nextAfterDryRun,
   nextAfterErrors,
@@ -34,7 +35,6 @@ import {
   isNamedBy,
   namedClaims,
   namedUndoings,
-  NO_WORK,
   stepLabel,
 } from "../rules/claims.ts";
 import type { Plan } from "../rules/plan.ts";
@@ -106,6 +106,14 @@ function nextAfterRefusal(call: Call, { errors, claims, file }: Outcome): Next {
     return {
       text: "type each item's words after its = sign, in quotes",
       command: sameCommand(call, ...added.flatMap((blank) => ["--with", blank])),
+    };
+  }
+  if (claims.length > 0 && !call.has("from") && errors.every(({ code }) => code === "D01")) {
+    const approved = claims.map(({ step }) => step.items?.[0] ?? step.id).join(",");
+    const trial = call.has("dry-run") ? ["--dry-run"] : [];
+    return {
+      text: "to record only the approved work that you named, run",
+      command: nextCommand(call, "done", approved, ...carried(call, "with"), ...trial),
     };
   }
   return { text: "list the steps that are left", command: nextCommand(call, "plan", "--steps") };
@@ -211,19 +219,12 @@ function changeInWords({ system, path, before, after }: Change): string {
   return `${place}: ${before ? `${inBrief(before.value)} becomes ` : ""}${inBrief(after)}`;
 }
 
-/** A repeated result and a long range each pass over many steps, so each gets only one line. */
+/** A result that is given again repeats every finished step, so those share one line. */
 function passedOverInWords(passedOver: Claims["passedOver"]): string[] {
-  const stepsBy = Map.groupBy(passedOver, ({ why }) => why);
-  const repeated = stepsBy.get(ALREADY_DONE)?.length ?? 0;
-  const idle = Object.entries(NO_WORK).flatMap(([word, why]) => {
-    const items = stepsBy.get(why)?.map(({ step }) => step);
-    return items ? [`${fewInWords(items, 5)} (${word})`] : [];
-  });
-  const summedUp = [ALREADY_DONE, ...Object.values(NO_WORK)];
-  const others = passedOver.filter(({ why }) => !summedUp.includes(why));
+  const others = passedOver.filter(({ why }) => why !== ALREADY_DONE);
+  const repeated = passedOver.length - others.length;
   return [
     ...repeated > 0 ? [`skipped: ${counted(repeated, "step")} already recorded as done`] : [],
-    ...idle.length > 0 ? [`skipped, with no approved work to record: ${idle.join("; ")}`] : [],
     ...others.map(({ step, why }) => `skipped: ${step}, because ${why}`),
   ];
 }

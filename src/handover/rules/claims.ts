@@ -28,14 +28,6 @@ export interface Claims {
 
 export const ALREADY_DONE = "it is already done";
 
-/** Why a range passes over an item, by the word that the report has for such items. */
-export const NO_WORK = {
-  accepted: "the owner accepted it",
-  held: "the owner has not approved any work on it",
-  closed: "its number has closed",
-  "for the owner to try": "it is a check",
-};
-
 /** "item 3" for an item's step, and otherwise the step's id. */
 export function stepLabel({ id }: { id: string }): string {
   return id.replace(/^item-(\d+)-[a-z]+$/, "item $1");
@@ -54,15 +46,6 @@ function whyNoStep(n: number, { standing, scan }: Plan): string {
   return standing.decisions.get(n)?.answer === "accept"
     ? `${item.system}: ${owner} accepted this, so there is no work to finish`
     : `${item.system}: ${owner} has not approved any work on this`;
-}
-
-/** For an item that has no step. It is undefined when there is no such item. */
-function whyNoWork(n: number, { items, closed, decisions }: Standing): string | undefined {
-  const item = items.get(n);
-  if (!item) return undefined;
-  if (closed.has(n)) return NO_WORK.closed;
-  if (isCheck(item)) return NO_WORK["for the owner to try"];
-  return decisions.get(n)?.answer === "accept" ? NO_WORK.accepted : NO_WORK.held;
 }
 
 /** The numbers of a range. One past the highest item is enough to show that it runs too far. */
@@ -91,22 +74,14 @@ export function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
   const byId = new Map(steps.map((step) => [step.id, step]));
   const found: Claims = { claims: [], passedOver: [], errors: [] };
   const named = new Set<Step>();
-  const takeItems = (range: ItemRange): void => {
-    const numbers = numbersIn(range, standing);
-    const hasWork = numbers.some((n) => byItem.has(n) || stepThatFinished(n, standing));
-    const isAllClosed = numbers.every((n) => standing.closed.has(n));
-    if (!hasWork && isAllClosed && numbers.length > 1) {
-      const message = "every item in it has closed, so there is nothing to record";
-      found.errors.push({ code: "D01", path: `the range ${range.first}-${range.last}`, message });
-      return;
-    }
-    for (const n of numbers) {
-      const step = byItem.get(n);
-      const path = `item ${n}`;
-      const why = stepThatFinished(n, standing) ? ALREADY_DONE : hasWork && whyNoWork(n, standing);
-      if (step) named.add(step);
-      else if (why) found.passedOver.push({ step: path, why });
-      else found.errors.push({ code: "D01", path, message: whyNoStep(n, plan) });
+  const takeItem = (n: number, isInRange: boolean): void => {
+    const step = byItem.get(n);
+    const path = `item ${n}`;
+    if (step) named.add(step);
+    else if (stepThatFinished(n, standing)) {
+      found.passedOver.push({ step: path, why: ALREADY_DONE });
+    } else if (!isInRange || !standing.closed.has(n)) {
+      found.errors.push({ code: "D01", path, message: whyNoStep(n, plan) });
     }
   };
   const takeStep = (name: string): void => {
@@ -121,7 +96,14 @@ export function namedClaims(names: StepName[], plan: Plan, day: Day): Claims {
   };
   for (const name of names) {
     if ("id" in name) takeStep(name.id);
-    else takeItems(name);
+    else for (const n of numbersIn(name, standing)) takeItem(n, name.first < name.last);
+  }
+  if (named.size + found.passedOver.length + found.errors.length === 0) {
+    found.errors.push({
+      code: "D01",
+      path: "the range",
+      message: "every item in it has closed, so there is nothing to record",
+    });
   }
   found.claims = steps.filter((step) => named.has(step)).map((step) => ({ step, day, words: "" }));
   return found;

@@ -5,7 +5,7 @@ import type { GivenWords } from "../model/progress.ts";
 import type { Register } from "../model/register.ts";
 import { type Claim, wordsAskedBy } from "./achievements.ts";
 import { takersOfWords } from "./blockers.ts";
-import { ALREADY_DONE, type Claims, stepLabel } from "./claims.ts";
+import { type Claims, stepLabel } from "./claims.ts";
 
 /** The items that have no words yet, and cannot be recorded without some. */
 export function itemsLackingWords(claims: Claim[], register: Register): number[] {
@@ -23,8 +23,8 @@ export function withWords(given: GivenWords[], found: Claims, register: Register
       !wordsOf.has(claim) && (!label || claim.step.items?.some(isMeant))
     );
     const takers = takersOfWords(meant, register);
-    const isDoneAlready = found.passedOver.some(({ step, why }) =>
-      why === ALREADY_DONE && isMeant(Number(step.replace("item ", "")))
+    const isDoneAlready = found.passedOver.some(({ step }) =>
+      isMeant(Number(step.replace("item ", "")))
     );
     if (takers.length === 0 && !isDoneAlready) throw wordsNotNeeded(label);
     requireShareable(takers, register);
