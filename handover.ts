@@ -1396,8 +1396,16 @@ const RULES: Rule[] = [
   },
 ];
 
-/** `exit` is the day of a real parting, if one is planned. */
-function scanRegister(register: Register, today: Day, exit?: Day): Scan {
+/**
+ * `exit` is the day of a real parting, if one is planned. `stopped` words what would stop with a
+ * system, for the details of its gaps.
+ */
+function scanRegister(
+  register: Register,
+  today: Day,
+  exit?: Day,
+  stopped: (scan: Scan, position: number) => string = stoppedInWords,
+): Scan {
   const dependencies = dependenciesOf(register.systems.map(({ needs }) => needs));
   const scan: Scan = { register, today, exit, gaps: [], dependencies };
   register.systems.forEach((system, position) => {
@@ -1405,7 +1413,7 @@ function scanRegister(register: Register, today: Day, exit?: Day): Scan {
     const shared = system.shared || undefined;
     const flag: Flag = (cause, fault, party = "", options) => {
       const { code } = TOPICS[CAUSES[cause]];
-      const others = isRisk({ code }) ? stoppedInWords(scan, position) : "";
+      const others = isRisk({ code }) ? stopped(scan, position) : "";
       const detail = others ? `${fault}; ${others} would stop with it` : fault;
       scan.gaps.push({
         code,
@@ -11267,7 +11275,8 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
 // The command `impact`, which says what would stop if the provider vanished today.
 
 function impactCommand(call: Call, { register, today }: RegisterFile): number {
-  const scan = scanRegister(register, today);
+  // It counts what would stop, so no gap needs to name those systems.
+  const scan = scanRegister(register, today, undefined, () => "");
   const risks = findRisks(scan);
   const { systems, provider } = register;
   const { stopCounts } = scan.dependencies;
@@ -14647,7 +14656,8 @@ function isMailSource(bytes: Uint8Array, path: string): boolean {
 
 /** Some programs put a byte-order mark first, or the line that opens a mail in an mbox file. */
 function sourceText(bytes: Uint8Array): string {
-  return byteText(bytes).replace(/\r\n?/g, "\n").replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
+  return byteText(bytes).replaceAll("\r\n", "\n").replaceAll("\r", "\n")
+    .replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
 }
 
 function readSavedMail(bytes: Uint8Array, path: string): Mail {
@@ -14692,8 +14702,9 @@ function decodeBytes(text: string, charset: string): string {
   }
 }
 
-function readPart(source: string): MailPart {
-  const text = "\n" + source;
+function readPart(text: string): MailPart {
+  // A part may have no headers at all.
+  if (text.startsWith("\n")) return { headers: [], body: text.slice(1) };
   const headEnd = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
   const lines = text.slice(0, headEnd).replace(/\n(?=[ \t])/g, "").split("\n").filter(Boolean);
   const headers = lines.map((line): [string, string] => {

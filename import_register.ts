@@ -3768,20 +3768,19 @@ function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source | undefi
 
 /** Any row may show whose person a name is, so all are looked at before one is read. */
 function learnPeople(parties: Parties, rows: Row[], layout: Layout): void {
-  const addresses = rows.flatMap(({ cells }) => cells.filter((text) => text.includes("@")));
-  for (const address of new Set(addresses)) parties.learnFrom(address);
+  const addresses = new Set<string>();
+  for (const { cells } of rows) {
+    for (const text of cells) if (text.includes("@")) addresses.add(text);
+  }
+  for (const address of addresses) parties.learnFrom(address);
+  const fields = ["sign_in.email", "account_owner", "admin_access", "client_contact"];
   const seen = new Set<string>();
   for (const row of rows) {
-    const [login, owner, admins, contact] = [
-      "sign_in.email",
-      "account_owner",
-      "admin_access",
-      "client_contact",
-    ]
-      .map((field) => cellOf(row, field, layout) ?? "");
-    const key = [login, owner, admins, contact].join("\0");
+    const cells = fields.map((field) => cellOf(row, field, layout) ?? "");
+    const key = cells.join("\0");
     if (seen.has(key)) continue;
     seen.add(key);
+    const [login, owner, admins, contact] = cells;
     for (const holder of [owner, ...splitParties(withPlainLines(admins), parties)]) {
       parties.learnPerson(withPlainSpaces(holder), login);
     }
@@ -6551,7 +6550,7 @@ const PASSED_OVER_FOLDERS = /^(?:node_modules|\.git|\.venv|\.env)$/;
 
 function listFolder(folder: string): Deno.DirEntry[] {
   try {
-    return [...Deno.readDirSync(folder)].sort((a, b) => a.name < b.name ? -1 : 1);
+    return [...Deno.readDirSync(folder)];
   } catch (error) {
     throw cannotRead(folder, error);
   }
@@ -6575,6 +6574,7 @@ function openFolder(root: string): Source {
         hint: "name the repositories in it one by one",
       });
     }
+    listed.sort((a, b) => a.name < b.name ? -1 : 1);
     for (const { name, isDirectory, isSymlink } of listed) {
       const file = join(folder, name);
       const read = isDirectory ? undefined : jobReaderFor(absolutePath(file));

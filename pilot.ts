@@ -12104,7 +12104,8 @@ function isMailSource(bytes: Uint8Array, path: string): boolean {
 
 /** Some programs put a byte-order mark first, or the line that opens a mail in an mbox file. */
 function sourceText(bytes: Uint8Array): string {
-  return byteText(bytes).replace(/\r\n?/g, "\n").replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
+  return byteText(bytes).replaceAll("\r\n", "\n").replaceAll("\r", "\n")
+    .replace(/^(\xef\xbb\xbf)?\n*(From [^\n]*\n)?/, "");
 }
 
 function readSavedMail(bytes: Uint8Array, path: string): Mail {
@@ -12149,8 +12150,9 @@ function decodeBytes(text: string, charset: string): string {
   }
 }
 
-function readPart(source: string): MailPart {
-  const text = "\n" + source;
+function readPart(text: string): MailPart {
+  // A part may have no headers at all.
+  if (text.startsWith("\n")) return { headers: [], body: text.slice(1) };
   const headEnd = text.includes("\n\n") ? text.indexOf("\n\n") : text.length;
   const lines = text.slice(0, headEnd).replace(/\n(?=[ \t])/g, "").split("\n").filter(Boolean);
   const headers = lines.map((line): [string, string] => {

@@ -8,7 +8,8 @@ import { scanRegister } from "../rules/gaps.ts";
 import { findRisks, riskInWords } from "../rules/risks.ts";
 
 export function impactCommand(call: Call, { register, today }: RegisterFile): number {
-  const scan = scanRegister(register, today);
+  // It counts what would stop, so no gap needs to name those systems.
+  const scan = scanRegister(register, today, undefined, () => "");
   const risks = findRisks(scan);
   const { systems, provider } = register;
   const { stopCounts } = scan.dependencies;

@@ -163,8 +163,16 @@ const RULES: Rule[] = [
   },
 ];
 
-/** `exit` is the day of a real parting, if one is planned. */
-export function scanRegister(register: Register, today: Day, exit?: Day): Scan {
+/**
+ * `exit` is the day of a real parting, if one is planned. `stopped` words what would stop with a
+ * system, for the details of its gaps.
+ */
+export function scanRegister(
+  register: Register,
+  today: Day,
+  exit?: Day,
+  stopped: (scan: Scan, position: number) => string = stoppedInWords,
+): Scan {
   const dependencies = dependenciesOf(register.systems.map(({ needs }) => needs));
   const scan: Scan = { register, today, exit, gaps: [], dependencies };
   register.systems.forEach((system, position) => {
@@ -172,7 +180,7 @@ export function scanRegister(register: Register, today: Day, exit?: Day): Scan {
     const shared = system.shared || undefined;
     const flag: Flag = (cause, fault, party = "", options) => {
       const { code } = TOPICS[CAUSES[cause]];
-      const others = isRisk({ code }) ? stoppedInWords(scan, position) : "";
+      const others = isRisk({ code }) ? stopped(scan, position) : "";
       const detail = others ? `${fault}; ${others} would stop with it` : fault;
       scan.gaps.push({
         code,

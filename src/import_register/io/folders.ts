@@ -18,7 +18,7 @@ const PASSED_OVER_FOLDERS = /^(?:node_modules|\.git|\.venv|\.env)$/;
 
 function listFolder(folder: string): Deno.DirEntry[] {
   try {
-    return [...Deno.readDirSync(folder)].sort((a, b) => a.name < b.name ? -1 : 1);
+    return [...Deno.readDirSync(folder)];
   } catch (error) {
     throw cannotRead(folder, error);
   }
@@ -42,6 +42,7 @@ export function openFolder(root: string): Source {
         hint: "name the repositories in it one by one",
       });
     }
+    listed.sort((a, b) => a.name < b.name ? -1 : 1);
     for (const { name, isDirectory, isSymlink } of listed) {
       const file = join(folder, name);
       const read = isDirectory ? undefined : jobReaderFor(absolutePath(file));

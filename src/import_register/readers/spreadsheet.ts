@@ -85,20 +85,19 @@ export function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source |
 
 /** Any row may show whose person a name is, so all are looked at before one is read. */
 function learnPeople(parties: Parties, rows: Row[], layout: Layout): void {
-  const addresses = rows.flatMap(({ cells }) => cells.filter((text) => text.includes("@")));
-  for (const address of new Set(addresses)) parties.learnFrom(address);
+  const addresses = new Set<string>();
+  for (const { cells } of rows) {
+    for (const text of cells) if (text.includes("@")) addresses.add(text);
+  }
+  for (const address of addresses) parties.learnFrom(address);
+  const fields = ["sign_in.email", "account_owner", "admin_access", "client_contact"];
   const seen = new Set<string>();
   for (const row of rows) {
-    const [login, owner, admins, contact] = [
-      "sign_in.email",
-      "account_owner",
-      "admin_access",
-      "client_contact",
-    ]
-      .map((field) => cellOf(row, field, layout) ?? "");
-    const key = [login, owner, admins, contact].join("\0");
+    const cells = fields.map((field) => cellOf(row, field, layout) ?? "");
+    const key = cells.join("\0");
     if (seen.has(key)) continue;
     seen.add(key);
+    const [login, owner, admins, contact] = cells;
     for (const holder of [owner, ...splitParties(withPlainLines(admins), parties)]) {
       parties.learnPerson(withPlainSpaces(holder), login);
     }
