@@ -6124,8 +6124,10 @@ const RUNBOOK_FRAME = new RegExp(
 function plainRunbook(text: string): string {
   const unescaped = text.replace(/\\(?=[-!#*<>[\]_])/g, "")
     .replaceAll("&nbsp;", " ").replaceAll("&lt;", "<").replaceAll("&gt;", ">");
-  const invisibleInLine = new RegExp(`(?!\\n)(?:${INVISIBLE.source})`, "gu");
-  return withPlainLines(unescaped).replace(invisibleInLine, "").replace(/^ +|(?<! ) +$/gm, "");
+  return withPlainLines(unescaped).replace(INVISIBLE, (mark) => mark === "\n" ? mark : "").replace(
+    /^ +|(?<! ) +$/gm,
+    "",
+  );
 }
 
 /** The lines of a runbook that are more than headings, labels, comments and placeholders. */
