@@ -104,6 +104,10 @@ Deno.test("a failure by name is never lost under a range of confirmations", asyn
         assert.deepEqual(Object.values(given).sort(), ["confirmed", "confirmed", "failed"]);
         const alone = await parse(folder, `${Twilio}: confirmed\nTwilio: failed`);
         assert.equal(alone.errors[0].code, "R03");
+        for (const [first, second] of [["confirmed", "failed"], ["failed", "confirmed"]]) {
+          const both = await parse(folder, `1-3: confirmed\nTwilio: ${first}\nTwilio: ${second}`);
+          assert.equal(both.errors[0].code, "R03");
+        }
       },
     );
   }

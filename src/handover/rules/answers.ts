@@ -51,7 +51,8 @@ export function answersOf(
   for (const kind of SCOPE_KINDS) {
     takeChoices(choices.filter(({ scope }) => scope.kind === kind), tally);
   }
-  for (const choice of choices) weighAgainstNumbers(choice, tally);
+  const byName = new Map<number, Option | undefined>();
+  for (const choice of choices) weighAgainstNumbers(choice, byName, tally);
   for (const n of outdated) {
     if (tally.chosen.delete(n)) tally.leftOut.set(n, LEFT_OUT_BECAUSE.outdated);
   }
@@ -109,27 +110,35 @@ function takeChoices(choices: Choice[], tally: Tally): void {
 /**
  * Numbers are not always more specific than a name: an owner may add "Twilio: failed" under a range
  * that covers the whole page. So where the two differ, the one whose items lie within the other's
- * wins. If neither does, the reply has two readings.
+ * wins. If neither does, the reply has two readings. `byName` collects what names have said so far.
  */
-function weighAgainstNumbers(choice: Choice, tally: Tally): void {
-  if (choice.scope.kind !== "system") return;
-  const { questions, chosen, leftOut, errors } = tally;
+function weighAgainstNumbers(
+  choice: Choice,
+  byName: Map<number, Option | undefined>,
+  tally: Tally,
+): void {
+  if (choice.scope.kind !== "system" || tally.errors.length > 0) return;
+  const { questions, chosen, errors } = tally;
   // An item that she gave by number is one that she saw, whatever the name alone would reach.
   const reached = tally.itemsOf(choice.scope.name)
     .filter(([n, item]) => fits(item, choice.word) && chosen.has(n));
   const numbers = new Set(reached.map(([n]) => n));
   for (const [n, item] of reached) {
-    const rival = chosen.get(n);
-    if (!rival) continue;
-    if (answerWith(rival, item) === answerWith(choice, item)) {
+    const answer = answerWith(choice, item);
+    const rival = chosen.get(n) ?? choice;
+    if (byName.has(n) && byName.get(n) !== answer) {
+      errors.push(answeredTwice(n, item));
+      return;
+    }
+    byName.set(n, answer);
+    if (answerWith(rival, item) === answer) {
       const { person = choice.person, words = choice.words } = rival;
       chosen.set(n, { ...rival, person, words });
-      continue;
+    } else if ("first" in rival.scope) {
+      const winner = narrowerOf(rival.scope, numbers, questions);
+      if (winner === "name") chosen.set(n, choice);
+      else if (!winner) errors.push(answeredTwice(n, item));
     }
-    if (rival.scope.kind === "all" || (rival.scope.kind === "system" && !leftOut.has(n))) continue;
-    const winner = "first" in rival.scope && narrowerOf(rival.scope, numbers, questions);
-    if (winner === "name") chosen.set(n, choice);
-    else if (!winner && errors.length < MAX_REPLY_ERRORS) errors.push(answeredTwice(n, item));
   }
 }
 
