@@ -567,8 +567,8 @@ function linkScript(modules: CompiledModule[]): string {
   const names = shortNames(mostUsedFirst, TOP_NAMES.filter((name) => !taken.has(name)), "$");
   // An arrow function is not hoisted, so the functions that become arrows go first.
   const isArrow = ({ tokens }: Linked): boolean => isPlainFunction(tokens.map(({ text }) => text));
-  const lines = [...statements.filter(isArrow), ...statements.filter((one) => !isArrow(one))]
-    .map((statement) => printStatement(statement, names));
+  const ordered = [...statements.filter(isArrow), ...statements.filter((one) => !isArrow(one))];
+  const lines = [`let ${UNSET};`, ...ordered.map((statement) => printStatement(statement, names))];
   // Declarations that follow one another share a single `let`.
   const isDeclaration = (at: number): boolean => lines[at]?.startsWith("let ") ?? false;
   return lines.map((line, at) => {
@@ -729,7 +729,10 @@ function withoutSpareMarks(tokens: string[]): string[] {
   return tokens.filter((_, at) => !spare.has(at));
 }
 
-const SHORT_VALUES = new Map([["true", "!0"], ["false", "!1"], ["undefined", "void 0"]]);
+/** A variable that the script declares and never sets. No short name is the same. */
+const UNSET = "$";
+
+const SHORT_VALUES = new Map([["true", "!0"], ["false", "!1"], ["undefined", UNSET]]);
 
 /** The same words stay as they are where they may name a property. */
 function withShortValues(tokens: string[]): string[] {

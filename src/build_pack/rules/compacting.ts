@@ -77,7 +77,10 @@ function withoutSpareMarks(tokens: string[]): string[] {
   return tokens.filter((_, at) => !spare.has(at));
 }
 
-const SHORT_VALUES = new Map([["true", "!0"], ["false", "!1"], ["undefined", "void 0"]]);
+/** A variable that the script declares and never sets. No short name is the same. */
+export const UNSET = "$";
+
+const SHORT_VALUES = new Map([["true", "!0"], ["false", "!1"], ["undefined", UNSET]]);
 
 /** The same words stay as they are where they may name a property. */
 function withShortValues(tokens: string[]): string[] {

@@ -9,7 +9,7 @@ import {
   RESERVED_WORDS,
   type Statement,
 } from "../readers/tokens.ts";
-import { compacted, isPlainFunction } from "./compacting.ts";
+import { compacted, isPlainFunction, UNSET } from "./compacting.ts";
 
 /** A top-level statement, with the declarations that its module can see. */
 interface Linked extends Statement {
@@ -39,8 +39,8 @@ export function linkScript(modules: CompiledModule[]): string {
   const names = shortNames(mostUsedFirst, TOP_NAMES.filter((name) => !taken.has(name)), "$");
   // An arrow function is not hoisted, so the functions that become arrows go first.
   const isArrow = ({ tokens }: Linked): boolean => isPlainFunction(tokens.map(({ text }) => text));
-  const lines = [...statements.filter(isArrow), ...statements.filter((one) => !isArrow(one))]
-    .map((statement) => printStatement(statement, names));
+  const ordered = [...statements.filter(isArrow), ...statements.filter((one) => !isArrow(one))];
+  const lines = [`let ${UNSET};`, ...ordered.map((statement) => printStatement(statement, names))];
   // Declarations that follow one another share a single `let`.
   const isDeclaration = (at: number): boolean => lines[at]?.startsWith("let ") ?? false;
   return lines.map((line, at) => {
