@@ -311,6 +311,7 @@ Deno.test("parse checks a mail with no gate, and the relayer judges what it cann
   assert.deepEqual([clear.ok, clear.case_study, clear.not_read], [true, true, ["Hej!"]]);
   const hedged = await parse(`I agree to code ${code}\nCase study: yes\nOnly if it is anonymous.`);
   assert.match(hedged.errors[0].message, /A person can judge that/);
+  assert.match(hedged.next.command, / approve .*--email mail\.txt/);
   assert.deepEqual(await folder.snapshot("out"), before);
 
   await approve(folder, ["case study", "Sam Tide", "yes"], "--email", "mail.txt");

@@ -56,6 +56,50 @@ Deno.test("each recipe reads the first sheet with its columns, and a fault names
   assert.match((await compute({ ...SUM, value: "Other" }, files)).faults[0], /"Other": is missing/);
 });
 
+Deno.test("a later sheet with rows for the recipe is named as not read", async () => {
+  const rows = [["Day", "N"], [DAY, 5]];
+  const book = workbookOf({ Flats: rows, Notes: [["Text"]], Houses: rows, Spare: [rows[0]] });
+  const { value, working } = await compute(SUM, { "a.xlsx": book });
+  assert.deepEqual([value, working.unreadSheets], [5, ['a.xlsx, sheet "Houses"']]);
+});
+
+Deno.test("rows that give way are noted, unless they are the same or the dates show why", async (t) => {
+  const csv = (...rows) => ["Id,Day,N", ...rows].join("\n");
+  const first = csv(`1,${DAY},5`);
+  for (
+    const [name, files, clashes] of [
+      ["the same row again", { "a.csv": first, "b.csv": csv(`1,${DAY},5.0`) }],
+      ["a newer export", { "a.csv": first, "b.csv": csv(`1,${DAY},6`, "2,2027-01-13,1") }],
+      ["the same days", { "a.csv": first, "b.csv": csv(`1,${DAY},6`) }, ["a.csv", "b.csv"]],
+      ["one file", { "a.csv": csv(`1,${DAY},5`, `1,${DAY},6`) }, ["a.csv", "a.csv"]],
+    ]
+  ) {
+    await t.step(name, async () => {
+      const { working } = await compute({ ...SUM, id: "Id" }, files);
+      assert.deepEqual(working.clashes, clashes && [{ file: clashes[0], by: clashes[1], rows: 1 }]);
+    });
+  }
+});
+
+Deno.test("an amount in another currency than the unit's is a fault", async (t) => {
+  for (
+    const [unit, cell, isFault] of [
+      ["GBP", "€5", true],
+      ["£ a job", "5 EUR", true],
+      ["usd", "£5", true],
+      ["GBP", "£5", false],
+      ["CAD", "$5", false],
+      ["per week", "$5", false],
+    ]
+  ) {
+    await t.step(`${cell} in ${unit}`, async () => {
+      const { value, faults } = await compute(SUM, { "a.csv": `Day,N\n${DAY},${cell}` }, { unit });
+      if (isFault) assert.match(faults[0], /is written in .*one currency/);
+      else assert.equal(value, 5);
+    });
+  }
+});
+
 const RUNS = [
   { id: 1, at: { started: DAY }, cost: 1.5, tags: [{ name: "a" }, { name: "b" }], note: '"}]\\' },
   { id: 2, at: { started: DAY }, cost: null, tags: [] },

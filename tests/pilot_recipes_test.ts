@@ -314,7 +314,7 @@ Deno.test("mangled exports give faults, or a figure with every row accounted for
 
 Deno.test("long work shows its progress on a terminal, and only there", async () => {
   await using folder = await copyOf("tests/cases/enquiries");
-  const rows = Array.from({ length: 50_000 }, (_, id) => `${id},12/01/2027 10:00,,no,no\n`);
+  const rows = Array.from({ length: 50_000 }, (_, id) => `N${id},12/01/2027 10:00,,no,no\n`);
   await folder.write("big.csv", EXPORTS[NAMES[0]] + rows.join(""));
   const args = ["try", "pilot.json", "big.csv"];
   assert.match(

@@ -25,6 +25,7 @@ import {
   scoreNow,
   WEEKS,
 } from "./support/verify.ts";
+import { workbookOf } from "./support/workbook.ts";
 
 const REPORT = "out/pilot-report.html";
 const TENANT = "Tomás Lindqvist";
@@ -80,6 +81,30 @@ browserTest("an honest report agrees with her own export, and with nothing less"
     /^The figures agree/,
   );
   assert.deepEqual(page.errors, []);
+});
+
+browserTest("rows of her own that the figures pass over keep them from agreeing", async (page) => {
+  await using folder = await signedByMail();
+  const [header, ...rows] = await rowsOf(folder, ["mine.csv"]);
+  const halves = { Flats: [header, ...rows], Houses: [header, rows[0]] };
+  await folder.write("exports/repairs-all.xlsx", workbookOf(halves));
+  await folder.edit("results.json", (results) => results.evidence = ["exports/repairs-all.xlsx"]);
+  const { verdict, cautions } = await scoreNow(folder);
+  assert.equal(verdict, "PASS");
+  assert.match(cautions.join(), /No row was read from \S+, sheet "Houses"/);
+  assert.match(await folder.read("out/pilot-report.md"), /\*\*A workbook has more rows on a sheet/);
+
+  const papers = [REPORT, "mail/terms.html", "mail/receipt.txt"];
+  await folder.write("mine.xlsx", workbookOf({ ...halves, Notes: [["Hers"]] }));
+  const sheets = await check(page, folder, ...papers, "mine.xlsx");
+  assert.match(sheets.headline, /^Not enough to tell: no row was read from .*"Houses"/);
+
+  // A browser gives the later download the name with a number, and that is the one that counts.
+  const later = rows.map((row) => row.map((cell) => cell.replace(/^no$/, "yes")));
+  await folder.write("mine (1).csv", csvOf([header, ...later]));
+  const twice = await check(page, folder, ...papers, "mine.csv", "mine (1).csv");
+  assert.match(twice.text, /Your files mine\.csv and mine \(1\)\.csv disagree about \d+ rows/);
+  assert.doesNotMatch(twice.headline, /agree[s,]/);
 });
 
 browserTest(

@@ -21,6 +21,7 @@ import {
   askWhatToLeave,
   type MailFile,
   mailInWords,
+  nextAfterRefusedMail,
   openMail,
   vouchForMail,
 } from "../../lib/relay.ts";
@@ -71,17 +72,19 @@ export function mailFindings(call: Call, problems: string[]): Finding[] {
   return problems.slice(0, 20).map((message) => ({ code: "R04", path, message }));
 }
 
+/** `judging` is the command by which a person can record the mail all the same. */
 export function refuseMail(
   call: Call,
   problems: string[],
   code: string,
   more: JsonObject = {},
+  judging?: string,
 ): number {
   const send_back = "Thank you. I have recorded nothing yet, because I want to be sure that the " +
     "terms are right for you. If you would like anything changed, tell me and I will send new ones. " +
     `If you are happy with them, could you reply with the sentence "I agree to code ${code}"?`;
   const findings = mailFindings(call, problems);
-  const next = { text: `send back: ${send_back}` };
+  const next = nextAfterRefusedMail(send_back, judging);
   return reportFindings(call, "reply", findings, { send_back, ...more, next });
 }
 
@@ -104,20 +107,16 @@ export async function parse(call: Call): Promise<number> {
   const { meanings, lines } = agreement;
 
   const problems = [...agreement.problems];
-  if (problems.length === 0) {
-    if (!meanings.has("agrees")) problems.push(NO_AGREEMENT);
-    for (const line of lines.others.filter(isHedged)) {
-      const advice = "A person can judge that by running approve --email";
-      problems.push(`${excerpt(line)} may limit the agreement. ${advice}`);
-    }
-  }
+  if (problems.length === 0 && !meanings.has("agrees")) problems.push(NO_AGREEMENT);
   const unread = unreadLines(lines);
   if (problems.length > 0) return refuseMail(call, problems, code, unread.json);
+  const command = nextCommand(call, "approve", "--email", mailPath);
+  const hedges = lines.others.filter(isHedged).map((line) =>
+    `${excerpt(line)} may limit the agreement. A person can judge that by running approve --email`
+  );
+  if (hedges.length > 0) return refuseMail(call, hedges, code, unread.json, command);
   const case_study = meanings.has("consents") && terms.caseStudyScope !== "";
-  const next = {
-    text: "to record the sign-off, a person runs",
-    command: nextCommand(call, "approve", "--email", mailPath),
-  };
+  const next = { text: "to record the sign-off, a person runs", command };
   finish(call, { ok: true, errors: [], code, case_study, ...unread.json, next }, [
     ...unread.text,
     `reply OK: it agrees to code ${code}, ${case_study ? "with" : "without"} a case study`,

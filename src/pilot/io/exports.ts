@@ -8,7 +8,7 @@ import { emit } from "../../lib/terminal.ts";
 import { oneLine } from "../../lib/text.ts";
 import { figure } from "../../lib/words.ts";
 import type { ExportFile, Listing } from "../model/finds.ts";
-import { fitsPattern } from "../model/recipe.ts";
+import { byFileName, fitsPattern } from "../model/recipe.ts";
 import type { Terms } from "../model/terms.ts";
 import { type Counted, countEvidence, type CountOptions } from "../rules/evidence.ts";
 
@@ -78,15 +78,13 @@ function filesMatching(folder: string, pattern: string): string[] {
   return paths.filter((path) => statOf(pathFrom(folder, path))?.isFile);
 }
 
-/** In natural order: week2 comes before week10. Hidden files and Excel's lock files are left out. */
+/** Hidden files and Excel's lock files are left out. */
 function namesMatching(folder: string, pattern: string): string[] {
   if (!statOf(folder)?.isDirectory) return [];
-  const sortKey = (name: string): string =>
-    `${name.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, "0"))}/${name}`;
   try {
     return [...Deno.readDirSync(folder)].map(({ name }) => name)
       .filter((name) => !/^(\.|~\$)/.test(name) && fitsPattern(name, pattern))
-      .sort((a, b) => sortKey(a) < sortKey(b) ? -1 : 1);
+      .sort(byFileName);
   } catch (error) {
     throw cannotRead(folder, error);
   }

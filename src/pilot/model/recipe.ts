@@ -133,3 +133,12 @@ export function fitsPattern(path: string, pattern: string): boolean {
     return name.slice(at).endsWith(last);
   });
 }
+
+/** Natural order: week2 comes before week10, and a download comes before its later copy, "x (1).csv". */
+export function byFileName(one: string, other: string): number {
+  const keyOf = (name: string): string => {
+    const stem = name.replace(/\.\w+$/, "").toLowerCase();
+    return `${stem.replace(/\d+/g, (digits) => digits.padStart(20, "0"))}\n${name}`;
+  };
+  return keyOf(one) < keyOf(other) ? -1 : 1;
+}

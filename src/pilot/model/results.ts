@@ -57,8 +57,19 @@ export interface Working {
   uncovered?: Period[];
   /** Hours or weekdays were picked from times with an offset, and the terms name no time zone. */
   offsetsAsWritten?: true;
+  /** Sheets that have the recipe's columns and rows below them, but were not the first to. */
+  unreadSheets?: string[];
+  clashes?: Clash[];
   /** A file whose rows may have been replaced by those of an older export, listed after it. */
   overruled?: string;
+}
+
+/** Rows of `file` that gave way to different rows of `by`, though no date shows that `by` is newer. */
+export interface Clash {
+  file: string;
+  /** The same as `file` when that holds an id twice. */
+  by: string;
+  rows: number;
 }
 
 export type TextCount = [text: string, rows: number];

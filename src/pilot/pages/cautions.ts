@@ -1,6 +1,6 @@
 /** Puts each caution into words. */
 import { dayInWords } from "../../lib/dates.ts";
-import { figure, listInWords, phrase } from "../../lib/words.ts";
+import { counted, fewInWords, figure, listInWords, phrase } from "../../lib/words.ts";
 import type { Period } from "../model/period.ts";
 import { figureBeside, type Interval, NOT_WORKED_OUT } from "../model/results.ts";
 import { quoted } from "../model/terms.ts";
@@ -64,6 +64,15 @@ const CAUTION_WORDS: { [Kind in keyof CautionFacts]: (facts: CautionFacts[Kind])
     "terms have no timezone, so those are taken as written, and may not be the local ones.",
   overruled: ({ file }) =>
     `${file} is listed before an older export, whose rows may have replaced newer ones.`,
+  clash: ({ file, by, rows }) =>
+    file === by
+      ? `In ${file}, a later row with the same id replaced ${counted(rows, "row")} that gave ` +
+        "something else. If they are parts of one record, the recipe should have no id."
+      : `${file} and ${by} disagree about ${counted(rows, "row")}. The figures follow ${by}, ` +
+        "which is listed later. Is it the newer export?",
+  unreadSheets: ({ sheets }) =>
+    `No row was read from ${fewInWords(sheets, 3)}. A recipe reads only the first sheet that has ` +
+    "its columns, so save any other sheet that should count as a file of its own.",
   alike: ({ name, texts }) =>
     `${quoted(name)} does not count the rows that say ${textsInWords(texts)}. Should it?`,
   unread: ({ files }) => `No recipe reads ${listInWords(files)}.`,

@@ -3,7 +3,7 @@ import { dayInWords } from "../../lib/dates.ts";
 import type { Prose, Tone } from "../../lib/document.ts";
 import { counted, fewInWords, phrase } from "../../lib/words.ts";
 import type { Score } from "../model/events.ts";
-import type { Judgement, Reading } from "../model/results.ts";
+import { type Judgement, type Reading, readingsOf } from "../model/results.ts";
 import { goalOf, quoted, type Terms } from "../model/terms.ts";
 import { emptyWeeksOf } from "../rules/empty_days.ts";
 import type { Loss } from "../rules/lost.ts";
@@ -68,8 +68,15 @@ export function leadOf(score: Score, terms: Terms, alerts: string[]): Prose {
 
 /** What the verdict alone would hide. The report has it in the verdict's box, and the terminal beside it. */
 export function alertsOf(score: Score, terms: Terms, loss?: Loss): string[] {
-  return [loss && lossInWords(score, terms, loss), emptyWeeksInWords(score)]
+  return [loss && lossInWords(score, terms, loss), ...missingRowsInWords(score)]
     .filter((alert) => alert !== undefined);
+}
+
+function missingRowsInWords(score: Score): string[] {
+  const skipsSheet = readingsOf(score).some(({ working }) => working?.unreadSheets);
+  const sheet =
+    "A workbook has more rows on a sheet that was not read, which could change the outcome.";
+  return [emptyWeeksInWords(score) ?? [], skipsSheet ? sheet : []].flat();
 }
 
 function lossInWords(score: Score, terms: Terms, { figures, shownBy }: Loss): string {
@@ -111,10 +118,10 @@ function fewNames(names: string[]): string {
   return fewInWords(names.map((name) => quoted(cutShort(name, 40))), MAX_NAMES_IN_BOX);
 }
 
-/** A pass that rests on a missing week is not shown in green. */
+/** A pass that rests on a missing week or sheet is not shown in green. */
 export function toneOf(score: Score, loss?: Loss): Tone {
   if (score.verdict === "FAIL" || (loss && !score.final)) return "bad";
-  if (emptyWeeksInWords(score)) return "warn";
+  if (missingRowsInWords(score).length > 0) return "warn";
   if (!score.final) return "plain";
   return score.verdict === "PASS" ? "good" : "warn";
 }

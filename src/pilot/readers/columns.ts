@@ -15,6 +15,8 @@ import { missingColumn } from "./tables.ts";
 /** Beyond this a cell has more digits than a number can hold. */
 const LARGEST_CELL = 1e15;
 
+const IF_NO_RECORD = "if the row is a total or a footer, take it out of the export";
+
 /** One column of one table. A cell that cannot be read is thrown as a `BadCell`. */
 export class Column {
   /** The date that was read last. Several recipes ask about the same cell. */
@@ -34,7 +36,7 @@ export class Column {
   time(row: CsvRow, reader: TimeReader): CellTime {
     if (this.lastTime && this.lastRow === row && this.lastReader === reader) return this.lastTime;
     const text = this.text(row);
-    if (!text) throw new BadCell(this.heading, "is blank, and needs a date");
+    if (!text) throw new BadCell(this.heading, "is blank, and needs a date", IF_NO_RECORD);
     const time = reader.read(text);
     if (time instanceof Unreadable) {
       throw new BadCell(this.heading, time.why, `the recipe's date_order is ${reader.order}`);
@@ -61,13 +63,17 @@ export class Column {
     return number;
   }
 
-  /** Three capitals beside a number usually name a currency. The unit is checked, so that "3 HRS" is not read as 3 minutes. */
-  numberIn(row: CsvRow, unit: string): number {
-    const capitals = /[A-Z]{3}/.exec(this.text(row))?.[0];
-    const isForeign = capitals && !unit.toUpperCase().includes(capitals);
+  /** The unit is checked, so that "3 HRS" is not read as 3 minutes, nor euros as pounds. */
+  numberIn(row: CsvRow, unit: string, otherCurrencies: string[]): number {
+    const mark = /[A-Z]{3}|[$\u00a3\u20ac]/.exec(this.text(row))?.[0] ?? "";
+    const isOtherMoney = otherCurrencies.includes(mark);
+    const isForeign = isOtherMoney || (mark.length === 3 && !unit.toUpperCase().includes(mark));
     const why = isForeign && misfitMark(this.text(row), unit);
-    if (why) throw new BadCell(this.heading, why, 'or read it as {"duration": …, "as": "words"}');
-    return this.number(row);
+    if (!why) return this.number(row);
+    const hint = isOtherMoney
+      ? "export it in one currency"
+      : 'or read it as {"duration": …, "as": "words"}';
+    throw new BadCell(this.heading, why, hint);
   }
 
   /** In whole milliseconds. */
@@ -89,7 +95,7 @@ export class Column {
   id(row: CsvRow): string | BadCell {
     const text = row.cells[this.index];
     if (!text || text === NOT_CALCULATED) {
-      return new BadCell(this.heading, "is blank, and every row needs its id");
+      return new BadCell(this.heading, "is blank, and every row needs its id", IF_NO_RECORD);
     }
     if (!/^\d([.,]\d+)?E\+\d+$/.test(text)) return text;
     const what = "was rounded by a spreadsheet, so different rows would get the same id";

@@ -1,7 +1,7 @@
 /** Reads a figure that a person typed, and holds any mark beside it against the figure's unit. */
 import type { JsonObject } from "../../lib/json.ts";
 import { foldKey } from "../../lib/names.ts";
-import { asNumber } from "../../lib/numbers.ts";
+import { asNumber, CURRENCY_SIGNS } from "../../lib/numbers.ts";
 import { type Reader, Unreadable } from "../../lib/values.ts";
 import { quoted } from "../model/terms.ts";
 
@@ -29,8 +29,16 @@ function fitsUnit(mark: string, unit: string): boolean {
   const words = unit.toUpperCase().split(/[^A-Z]+/);
   if (mark.length === 3 ? words.includes(mark) : unit.includes(mark)) return true;
   if (UNIT_OF_SHARE.test(unit)) return mark === "%";
-  if (UNIT_OF_TIME.test(unit)) return false;
+  if (UNIT_OF_TIME.test(unit) || otherCurrencyMarks(unit).includes(mark)) return false;
   return mark.length < 3 || Intl.supportedValuesOf("currency").includes(mark);
+}
+
+/** For a unit in dollars, pounds or euros, the signs and codes of the other two. */
+export function otherCurrencyMarks(unit: string): string[] {
+  const isOwn = ([code, sign]: string[]): boolean =>
+    unit.includes(sign) || new RegExp(`\\b${code}\\b`, "i").test(unit);
+  const currencies = Object.entries(CURRENCY_SIGNS);
+  return currencies.some(isOwn) ? currencies.filter((currency) => !isOwn(currency)).flat() : [];
 }
 
 /**

@@ -30,6 +30,8 @@ export interface Table {
   batches: AsyncIterable<CsvRow[]>;
   /** JSON has no header, so a column is known to be missing only when no record has had it. */
   unseen?: Set<string>;
+  /** The other sheets of a workbook that have rows for these recipes. */
+  unreadSheets?: string[];
 }
 
 /** Recipes share a table, unless they need different sheets or encodings. */
@@ -137,6 +139,8 @@ async function* workbookTables(file: ExportFile, recipes: Recipe[]): AsyncGenera
   const sheets = await openWorkbook(new Uint8Array(await file.arrayBuffer()), file.name);
   const tops: CsvRow[][] = [];
   for (const sheet of sheets) tops.push(await topOfSheet(sheet));
+  const placeOf = (at: number): string =>
+    sheets.length > 1 ? `${file.name}, sheet "${sheets[at].name}"` : file.name;
   const headerFor = (recipe: Recipe): CsvRow => {
     const headers = headerTests([recipe])
       .flatMap((isHeader) => tops.flatMap((top) => headerAmong(top, isHeader) ?? []));
@@ -144,10 +148,18 @@ async function* workbookTables(file: ExportFile, recipes: Recipe[]): AsyncGenera
     return headers[0];
   };
   for (const [header, sharing] of Map.groupBy(recipes, headerFor)) {
-    const sheet = sheets[tops.findIndex((top) => top.includes(header))];
-    const place = sheets.length > 1 ? `${file.name}, sheet "${sheet.name}"` : file.name;
-    yield { head: new TableHead(place, header), recipes: sharing, batches: sheet.batches() };
+    const at = tops.findIndex((top) => top.includes(header));
+    const unreadSheets = tops.flatMap((top, other) =>
+      other > at && sharing.some((recipe) => hasRowsFor(recipe, top)) ? placeOf(other) : []
+    );
+    const head = new TableHead(placeOf(at), header);
+    yield { head, recipes: sharing, batches: sheets[at].batches(), unreadSheets };
   }
+}
+
+function hasRowsFor(recipe: Recipe, top: CsvRow[]): boolean {
+  const header = headerAmong(top, headerTests([recipe])[0]);
+  return header !== undefined && header !== top.at(-1);
 }
 
 async function topOfSheet(sheet: WorkbookSheet): Promise<CsvRow[]> {

@@ -4,6 +4,7 @@ import { type Day, daysBetween } from "../../lib/dates.ts";
 import type { Score, Standing, Version } from "../model/events.ts";
 import type { Period } from "../model/period.ts";
 import {
+  type Clash,
   type Interval,
   type LateStop,
   type Reading,
@@ -40,6 +41,8 @@ export interface CautionFacts {
   thinnedRate: { name: string; reading: Reading };
   offsetsAsWritten: { name: string };
   overruled: { file: string };
+  clash: Clash;
+  unreadSheets: { sheets: string[] };
   alike: { name: string; texts: TextCount[] };
   unread: { files: string[] };
 }
@@ -127,8 +130,18 @@ export function figureCautions(
   return thoseThatApply([
     ...emptyDaysCautions(readings),
     ...measures.flatMap((measure, at) => readingCautions(measure, readings[at])),
+    ...clashesIn(readings).map((clash): Caution => ({ kind: "clash", ...clash })),
     files.length > 0 && read.size > 0 && { kind: "unread", files },
   ]);
+}
+
+/** One for each pair of files: that of the figure for which most rows differ. */
+export function clashesIn(readings: Reading[]): Clash[] {
+  const all = readings.flatMap(({ working }) => working?.clashes ?? []);
+  const byPair = all.sort((a, b) => a.rows - b.rows).map((one) =>
+    [one.file + one.by, one] as const
+  );
+  return [...new Map(byPair).values()];
 }
 
 /** Figures that lack the same days share a caution. */
@@ -148,7 +161,7 @@ function emptyDaysCautions(readings: Reading[]): Caution[] {
 function readingCautions(measure: Measure, reading: Reading): MaybeCaution[] {
   const { name, baseline = 0, target, measured, recipe } = measure;
   const { value, interval, working } = reading;
-  const { offsetsAsWritten, overruled, alike = [] } = working ?? {};
+  const { offsetsAsWritten, overruled, alike = [], unreadSheets: sheets } = working ?? {};
   return [
     (value ?? 0) < 0 && !(baseline < 0 || target < 0) && { kind: "belowZero", name },
     interval !== undefined && liesWithin(measured?.value ?? baseline, interval) &&
@@ -157,6 +170,7 @@ function readingCautions(measure: Measure, reading: Reading): MaybeCaution[] {
     { kind: "thinnedRate", name, reading },
     offsetsAsWritten === true && { kind: "offsetsAsWritten", name },
     overruled !== undefined && { kind: "overruled", file: overruled },
+    sheets !== undefined && { kind: "unreadSheets", sheets },
     alike.length > 0 && { kind: "alike", name, texts: alike },
   ];
 }

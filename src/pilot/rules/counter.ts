@@ -9,7 +9,7 @@ import type { Timekeeping } from "../model/hours.ts";
 import { lengthened } from "../model/number_arrays.ts";
 import type { DayNumber, Period } from "../model/period.ts";
 import type { Recipe } from "../model/recipe.ts";
-import type { Fate, Tally, TextCount } from "../model/results.ts";
+import type { Clash, Fate, Tally, TextCount } from "../model/results.ts";
 import type { Measure } from "../model/terms.ts";
 import type { Columns } from "../readers/columns.ts";
 import { DecimalMarks, numberHeadingsOf, type StandingRow } from "./decimal_marks.ts";
@@ -37,8 +37,8 @@ export interface DayCount {
 export interface Totals {
   /** For each file that the recipe read, in the order of the evidence list. */
   tallies: Tally[];
-  /** The latest day in each of those files that has a row. */
-  lastDays: Map<Tally, DayNumber>;
+  clashes: Clash[];
+  overruled?: string;
   /** Days outside the window too. */
   days: Map<DayNumber, DayCount>;
   others: TextCount[];
@@ -52,6 +52,8 @@ interface CountedTable {
   picker: Picker;
   rows: number;
   replaced: number;
+  /** For each table, how many of these rows it has replaced with rows that give something else. */
+  changedBy: Map<CountedTable, number>;
   lastDay: DayNumber;
 }
 
@@ -74,6 +76,7 @@ class Numbering<T> {
 export class Counter {
   /** By their places in the evidence list. */
   readonly tables = new Map<number, CountedTable>();
+  readonly unreadSheets: string[] = [];
   private readonly timekeeper: Timekeeper;
   private readonly marks: DecimalMarks[];
   private readonly failingTexts = new Numbering<string>();
@@ -116,7 +119,8 @@ export class Counter {
     );
     const shortRows = new ShortRows(head, this.recipe, first);
     const numbers = this.marks.map((marks) => ({ marks, at: columns.one(marks.heading).index }));
-    const table = { head, file, picker, rows: 0, replaced: 0, lastDay: -Infinity };
+    const changedBy = new Map<CountedTable, number>();
+    const table = { head, file, picker, rows: 0, replaced: 0, changedBy, lastDay: -Infinity };
     this.tables.set(fileAt, table);
     return (row, slot = this.slots) => {
       if (slot >= this.fates.length) this.makeRoom(slot * 2 + 1024);
@@ -141,13 +145,23 @@ export class Counter {
     const find: Find = isRefused
       ? { fate: "faulty", fault: new BadCell(found.text, "is blank, which the recipe refuses") }
       : found;
-    if (this.fateAt(slot) !== "empty") this.tables.get(this.files[slot])!.replaced++;
+    const detail = this.detailOf(find);
+    if (this.fateAt(slot) !== "empty") this.noteReplacement(slot, find, detail, fileAt);
     this.slots = Math.max(this.slots, slot + 1);
     this.fates[slot] = SLOT_FATES.indexOf(find.fate);
     this.files[slot] = fileAt;
     this.rows[slot] = row;
     this.days[slot] = "day" in find ? find.day : 0;
-    this.details[slot] = this.detailOf(find);
+    this.details[slot] = detail;
+  }
+
+  private noteReplacement(slot: number, { fate }: Find, detail: number, fileAt: number): void {
+    const earlier = this.tables.get(this.files[slot])!;
+    earlier.replaced++;
+    const isSame = fate === this.fateAt(slot) && (fate !== "used" || detail === this.details[slot]);
+    if (isSame) return;
+    const later = this.tables.get(fileAt)!;
+    earlier.changedBy.set(later, (earlier.changedBy.get(later) ?? 0) + 1);
   }
 
   private detailOf(find: Find): number {
@@ -202,13 +216,14 @@ export class Counter {
       tallies.get(this.files[slot])![fate]++;
       if (fate === "unmatched" && detail >= 0) others[detail][1]++;
     }
-    const withRows = [...this.tables].filter(([, { rows }]) => rows > 0);
+    const tables = [...this.tables.values()];
     return {
       tallies: [...tallies.values()],
-      lastDays: new Map(withRows.map(([fileAt, { lastDay }]) => [tallies.get(fileAt)!, lastDay])),
+      clashes: tables.flatMap(clashesOf),
+      overruled: overruledFile(tables),
       days,
       others: others.filter(([, rows]) => rows > 0),
-      tookOffsetAsWritten: withRows.some(([, { picker }]) => picker.tookOffsetAsWritten),
+      tookOffsetAsWritten: tables.some(({ picker }) => picker.tookOffsetAsWritten),
     };
   }
 
@@ -232,4 +247,17 @@ function emptyTally({ file, head, rows, replaced }: CountedTable): Tally {
   const headers = head.repeatedHeaders.length;
   const read = rows + headers;
   return { file, read, repeated: replaced + headers, outside: 0, unmatched: 0, blank: 0, used: 0 };
+}
+
+/** An export that runs to a later day is newer, and so may rightly correct the rows of this one. */
+function clashesOf({ file, changedBy, lastDay }: CountedTable): Clash[] {
+  return [...changedBy].filter(([later]) => later.lastDay <= lastDay)
+    .map(([later, rows]) => ({ file, by: later.file, rows }));
+}
+
+/** An older export that is listed last would undo what a newer one has corrected. */
+function overruledFile(tables: CountedTable[]): string | undefined {
+  return tables.find(({ replaced, lastDay }, at) =>
+    replaced > 0 && tables.slice(at + 1).some((later) => later.rows > 0 && later.lastDay < lastDay)
+  )?.file;
 }

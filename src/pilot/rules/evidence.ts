@@ -178,13 +178,14 @@ class Feeder {
 
   /** A function for each group of recipes that share their ids. It returns a fault if the row's id is bad. */
   private takersFor(
-    { head, recipes }: Table,
+    { head, recipes, unreadSheets = [] }: Table,
     file: string,
     fileAt: number,
     sample: CsvRow[],
   ): ((row: CsvRow) => BadCell | undefined)[] {
     const columns = new Columns(head);
     const counters = this.counters.filter(({ recipe }) => recipes.includes(recipe));
+    for (const counter of counters) counter.unreadSheets.push(...unreadSheets);
     const groups = Map.groupBy(counters, ({ recipe }) => JSON.stringify([recipe.id, recipe.files]));
     return [...groups].map(([key, group]) => {
       const { id } = group[0].recipe;

@@ -15,6 +15,7 @@ import { headingsOfQuantity, type Recipe } from "../model/recipe.ts";
 import type { Terms } from "../model/terms.ts";
 import type { TimeReader } from "../readers/cell_times.ts";
 import type { Column, Columns } from "../readers/columns.ts";
+import { otherCurrencyMarks } from "../readers/figures.ts";
 import { type RowTest, rowTestOf } from "./conditions.ts";
 import type { Timekeeper } from "./timekeeper.ts";
 
@@ -36,6 +37,7 @@ export class Picker {
   private readonly failsAmong: RowTest;
   private readonly failsWhere: RowTest;
   private readonly valueColumns: Column[];
+  private readonly otherCurrencies: string[];
 
   constructor(
     private readonly recipe: Recipe,
@@ -51,6 +53,7 @@ export class Picker {
     this.failsAmong = rowTestOf(recipe.among, columns);
     this.failsWhere = rowTestOf(recipe.where, columns);
     this.valueColumns = headingsOfQuantity(recipe.value).map((heading) => columns.one(heading));
+    this.otherCurrencies = otherCurrencyMarks(unit);
   }
 
   find(row: CsvRow): Find {
@@ -92,7 +95,7 @@ export class Picker {
     const { value } = this.recipe;
     const [first] = this.valueColumns;
     if (!value) return 1;
-    if (value.kind === "number") return first.numberIn(row, this.unit);
+    if (value.kind === "number") return first.numberIn(row, this.unit, this.otherCurrencies);
     if (value.kind === "duration") return first.duration(row, value.form);
     return this.spanOf(row, value.kind === "working_minutes_between");
   }

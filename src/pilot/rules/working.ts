@@ -20,6 +20,8 @@ import { readingOf, undecided } from "./verdict.ts";
 
 const MAX_TEXTS_QUOTED = 6;
 
+const MAX_CLASHES_KEPT = 3;
+
 /** A recipe's figure, and the rows that it came from. The values are in the figure's unit. */
 export interface Count {
   reading: Reading;
@@ -43,7 +45,7 @@ export function countOf(counter: Counter, terms: Terms): Count {
   const reading = why
     ? undecided(measure, why)
     : readingOf(measure, statisticOf(recipe, sample, lengthOf(period)));
-  const { others } = totals;
+  const { others, clashes, overruled } = totals;
   const working: Working = {
     period,
     covered,
@@ -55,7 +57,9 @@ export function countOf(counter: Counter, terms: Terms): Count {
     // A recipe with a min_rows of 0 reads a log of mishaps, in which any day may rightly be empty.
     ...recipe.minRows > 0 ? findEmptyDays(period, days, terms) : {},
     offsetsAsWritten: totals.tookOffsetAsWritten || undefined,
-    overruled: recipe.id && overruledFile(totals),
+    overruled,
+    unreadSheets: counter.unreadSheets.length > 0 ? counter.unreadSheets : undefined,
+    clashes: clashes.length > 0 ? clashes.slice(0, MAX_CLASHES_KEPT) : undefined,
   };
   const unit = valuesPerUnit(recipe);
   const values = sample.values.map((value) => value / unit);
@@ -123,13 +127,4 @@ function weeksOf(recipe: Recipe, totals: Totals, window: Period, start: Day): Po
     points.push(point);
   }
   return points;
-}
-
-/** An older export that is listed last would undo what a newer one has corrected. */
-function overruledFile({ lastDays }: Totals): string | undefined {
-  const files = [...lastDays];
-  const overruled = files.find(([{ repeated }, lastDay], at) =>
-    repeated > 0 && files.slice(at + 1).some(([, laterLastDay]) => laterLastDay < lastDay)
-  );
-  return overruled?.[0].file;
 }

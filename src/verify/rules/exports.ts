@@ -1,7 +1,7 @@
 /** Works out a pilot's recipes from the owner's exports, whatever they are called and however split. */
 import type { Day } from "../../lib/dates.ts";
 import { Refusal } from "../../lib/errors.ts";
-import { fitsPattern, type Recipe } from "../../pilot/model/recipe.ts";
+import { byFileName, fitsPattern, type Recipe } from "../../pilot/model/recipe.ts";
 import { figuresOf, type Measure, quoted, type Terms } from "../../pilot/model/terms.ts";
 import { headingsOfAll, missingColumn, tablesIn } from "../../pilot/readers/tables.ts";
 import { countEvidence } from "../../pilot/rules/evidence.ts";
@@ -48,7 +48,7 @@ export async function countExports(
   // A later row replaces an earlier one, so the oldest file must come first.
   const ordered = exports.toSorted((a, b) =>
     providers.indexOf(a.sha256) - providers.indexOf(b.sha256) ||
-    a.name.localeCompare(b.name, "en", { numeric: true })
+    byFileName(a.name, b.name)
   );
   const fits: Fit[] = [];
   const unused = new Map<Export, string>();

@@ -26,7 +26,7 @@ import {
   scoreAgain,
   type Scored,
 } from "./rescoring.ts";
-import { daysLeftOut, providersWord, unsettledNotes } from "./unsettled.ts";
+import { daysLeftOut, providersWord, rowsPassedOver, unsettledNotes } from "./unsettled.ts";
 
 export async function compareFigures(
   scored: Scored,
@@ -69,6 +69,7 @@ export async function compareFigures(
     ...settled.length > 0 ? exportNotes(scored, byExports, settled, isInFull) : [],
     ...[...unused].map(([{ name }, why]) => lacks(`${name} cannot be used as an export`, why)),
     ...unsettledNotes(pairs, terms, lastDay),
+    ...rowsPassedOver(pairs),
     ...daysLeftOut(scored, lastDay, whole),
     ...providersWord(scored, pairs.length === 0),
   ];

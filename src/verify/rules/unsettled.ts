@@ -1,13 +1,14 @@
 /** Says what the owner's exports leave open about a pilot's figures, and what would settle it. */
 import { type Day, dayInWords } from "../../lib/dates.ts";
 import { aside, when } from "../../lib/document.ts";
-import { listInWords, phrase } from "../../lib/words.ts";
+import { counted, fewInWords, listInWords, phrase } from "../../lib/words.ts";
 import { type Assessment, readingsOf } from "../../pilot/model/results.ts";
 import { figuresOf, quoted, type Terms } from "../../pilot/model/terms.ts";
 import { settlementInWords } from "../../pilot/pages/fee_in_words.ts";
 import { resultInWords } from "../../pilot/pages/results_in_words.ts";
 import { periodInWords } from "../../pilot/pages/terms_in_words.ts";
 import { headingsOfAll } from "../../pilot/readers/tables.ts";
+import { clashesIn } from "../../pilot/rules/cautions.ts";
 import { doubt, lacks, type Note, shortList, unchecked } from "../model/notes.ts";
 import { fileNames, namesOf, type Pair, rowsInWeeks } from "./figure_tables.ts";
 import type { Scored } from "./rescoring.ts";
@@ -54,6 +55,24 @@ function unsettledNote(pairs: Pair[], { provider, start }: Terms, lastDay: Day):
     "If it is whole already, the report counts rows that you do not have.",
     ...when(covered, rowsInWeeks([{ ...pairs[0], hers: count?.reading }])),
   );
+}
+
+/** Rows of her own files that the figures pass over, and that might give other figures. */
+export function rowsPassedOver(pairs: Pair[]): Note[] {
+  const readings = pairs.flatMap(({ hers, own }) => hers && own.providers.length === 0 ? hers : []);
+  const sheets = [...new Set(readings.flatMap(({ working }) => working?.unreadSheets ?? []))];
+  const unread = lacks(
+    `no row was read from ${fewInWords(sheets, 3)}`,
+    "Only the first sheet with the right columns is read. Save each sheet that should count as a " +
+      "file of its own, and add those instead.",
+  );
+  const clashes = clashesIn(readings).filter(({ file, by }) => file !== by).map((clash) =>
+    lacks(
+      `your files ${clash.file} and ${clash.by} disagree about ${counted(clash.rows, "row")}`,
+      "Start again, and add only the newer one.",
+    )
+  );
+  return [...sheets.length > 0 ? [unread] : [], ...clashes];
 }
 
 /**
