@@ -153,11 +153,11 @@ const { parseArgs } = await import("node:util");
 //   lib/terminal.ts           Prints results to stdout, and everything else to stderr
 //   lib/files.ts              Reads files within a limit, writes them whole or not at all, and locks folders
 //   lib/gate.ts               The gate
+//   lib/command_line.ts       Writes a command line that a person can paste into a shell
+//   lib/next.ts               Says what comes next, with a whole command that the user can paste where they are
 //   lib/html_text.ts          Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be
 //   lib/saved_mail.ts         Reads a mail that was saved whole, as an `.eml` file (RFC 5322, and MIME from RFC 2045 on)
 //   lib/relay.ts              The gate for a mail
-//   lib/command_line.ts       Writes a command line that a person can paste into a shell
-//   lib/next.ts               Says what comes next, with a whole command that the user can paste where they are
 //   lib/cli.ts                Reads the command line, runs one command, and prints its result or its refusal
 //   lib/clock.ts              The real clock, and the day that `--today` sets for the rules
 //   lib/page_style.ts         The look that every document shares
@@ -365,6 +365,9 @@ function costInWords({ monthly, currency }: Billing): string {
 function namesInWords(systems: { name: string }[], most: number): string {
   return fewInWords(systems.map(({ name }) => name), most);
 }
+
+/** How long the test of an export counts, unless the register says otherwise. */
+const USUAL_EXPORT_AGE_DAYS = 90;
 
 // ── model/gaps.ts ────────────────────────────────────────────────────────────────────────────────
 // The kinds of gap, and the answers that an owner can give to each.
@@ -2778,11 +2781,21 @@ function questionsOf(standing: Standing, owner: Sender, age?: MailAge): Question
  * The items that the owner has answered since a mail was sent. An answer is as old as its own mail,
  * or as its recording where that has no date. A mail with no date counts as new.
  */
-function answeredSince(entries: Entry[], sentMs?: number): Set<number> {
+function answeredSince(
+  entries: Entry[],
+  sentMs: number | undefined,
+  nowMs: number,
+): Set<number> {
   const answered = new Set<number>();
   if (sentMs === undefined) return answered;
   for (const entry of entries) {
-    if (entry.event !== "decision" || Date.parse(entry.email?.sent ?? entry.at) <= sentMs) continue;
+    if (entry.event !== "decision") continue;
+    const recordedMs = Date.parse(entry.at);
+    const datedMs = Date.parse(entry.email?.sent ?? entry.at);
+    // A mail that is dated long after its recording came from a wrong clock. Its date can be compared
+    // only with that of another such mail.
+    const isMisdated = datedMs > recordedMs + DAY_MS && sentMs <= nowMs + DAY_MS;
+    if ((isMisdated ? recordedMs : datedMs) <= sentMs) continue;
     for (const n of Object.keys(entry.answers)) answered.add(Number(n));
   }
   return answered;
@@ -3052,7 +3065,7 @@ function faultInWords({ step, words }: Claim, register: Register): string | unde
   if (holdsSecret(words)) {
     return "its words hold what looks like a secret; say where that is kept instead";
   }
-  // This is stricter than the reader of the register, which takes "Sam Jones" on trust.
+  // This is stricter than the reader of the register, which takes "Sam (Linden)" on trust.
   const isOtherName = step.kind === "contact" && !step.person &&
     !isSameName(words, register.provider);
   if (isOtherName && peopleIn(register).isProviders(words)) {
@@ -4287,7 +4300,14 @@ function leftOfChecks({ failures, toEnd }: Proof): string[] {
 }
 
 function confirmedInWords(confirmed: ConfirmedCount, register: Register): string {
-  return phrase([countInWords(confirmed, register), takenOffInWords(confirmed, register)]);
+  const { provider, maxExportAgeDays } = register;
+  return phrase([
+    countInWords(confirmed, register),
+    takenOffInWords(confirmed, register),
+    maxExportAgeDays > USUAL_EXPORT_AGE_DAYS &&
+    `${provider} lets the test of an export count for ${figure(maxExportAgeDays)} days, where ` +
+      `${USUAL_EXPORT_AGE_DAYS} is usual.`,
+  ]);
 }
 
 function countInWords({ systems, of }: ConfirmedCount, register: Register): string {
@@ -5361,7 +5381,7 @@ function readRegister(value: unknown, around: Surroundings): Register {
       name: named("client_owner", "the name of the person whose answers count"),
       email: top.read("client_owner_email", asMailAddress) ?? "",
     },
-    maxExportAgeDays: top.read("max_export_age_days", asDayCount) ?? 90,
+    maxExportAgeDays: top.read("max_export_age_days", asDayCount) ?? USUAL_EXPORT_AGE_DAYS,
     maxDrillAgeDays: top.read("max_drill_age_days", asDayCount),
     reviewAfterDays: top.read("review_after_days", asDayCount) ?? 365,
     systems: [],
@@ -5997,7 +6017,7 @@ interface People {
   /** True for words that name the provider or one of its people. */
   isProviders(words: string): boolean;
   /**
-   * True for a contact such as "Sam at Quill", or a bare "Sam" where that is one of the provider's
+   * True for a contact such as "Sam at Quill", or a name that may be that of one of the provider's
    * people. One that names the client too, such as "Sam (Linden)", is the client's.
    */
   isProvidersContact(contact: string): boolean;
@@ -6007,7 +6027,7 @@ interface People {
 
 /** Mailboxes that any business has, and that so name no person. */
 const COMMON_MAILBOX =
-  /^(?:admin|accounts|billing|contact|hello|help|info|mail|office|ops|support|team)$/;
+  /^(?:admin|accounts|billing|contact|hello|help|info|mail|office|ops|projects|sales|studio|support|team)$/;
 
 function partiesIn({ systems }: Register): Party[] {
   const parties = new Set<Party | undefined>();
@@ -6023,6 +6043,23 @@ function namesClient(words: string[], { client, provider }: Register): boolean {
   const name = foldedWords(client);
   const shortName = name.find((word) => word.length > 3 && !foldedWords(provider).includes(word));
   return name.every((word) => words.includes(word)) || words.includes(shortName ?? "");
+}
+
+/**
+ * The names of the provider's people that come without a surname, as in "sam@" or "sreed@". A first
+ * name is left out if a surname is given for it elsewhere.
+ */
+function shortNamesAmong(parties: string[]): Set<string> {
+  const names = parties.map((party) => foldedWords(party.split(/[@(,]| (?:at|from|of) /)[0]));
+  const withSurname = new Set(names.filter(({ length }) => length > 1).map(([first]) => first));
+  return new Set(names.flatMap(([first]) => first && !withSurname.has(first) ? first : []));
+}
+
+/** The ways in which a mailbox shortens a name such as "Sam Reed". */
+function shortFormsOf(words: string[]): string[] {
+  const first = words[0];
+  const last = words[words.length - 1];
+  return words.length > 2 ? [] : [first, first + last, first[0] + last, first + last[0]];
 }
 
 /** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
@@ -6041,17 +6078,21 @@ function peopleIn(register: Register): People {
   const ownWords = foldedWords(owner.name);
   const isTheirName = (word: string): boolean =>
     theirWords.has(word) && !ownWords.includes(word) && !COMMON_MAILBOX.test(word);
+  const shortNames = shortNamesAmong([providerEmail, ...theirs]);
+  const isTheirShortName = (name: string): boolean => shortNames.has(name) && isTheirName(name);
   const isProvidersContact = onceForEach((contact) => {
     const words = foldedWords(contact);
     if (contact === CLIENT || words.length === 0) return false;
-    const seemsTheirs = namesProvider(contact) || words.every(isTheirName);
+    const seemsTheirs = namesProvider(contact) || words.every(isTheirName) ||
+      shortFormsOf(words).some(isTheirShortName);
     return seemsTheirs && !namesClient(words, register);
   });
-  const contacts = [...new Set(systems.map(({ contact }) => contact))]
-    .filter((contact) => !isProvidersContact(contact));
+  const allContacts = [...new Set(systems.map(({ contact }) => contact))];
+  const contacts = allContacts.filter((contact) => !isProvidersContact(contact));
   const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
   const staff = new Set(
-    [providerEmail, ...theirs].map((party) => foldedWords(party)[0])
+    [providerEmail, ...theirs, ...allContacts.filter(isProvidersContact)]
+      .map((party) => foldedWords(party)[0])
       .filter((name) =>
         name?.length > 1 && !clients.has(name) && !COMMON_MAILBOX.test(name) && name !== "the"
       ),
@@ -6324,14 +6365,24 @@ function sortQuotedLine(written: string, sheet: Sheet, reading: MailedReading): 
   for (const choice of choices) if (choice.scope.kind !== "all") reading.quotedChoices.push(choice);
 }
 
-/** An owner may copy an item's system into brackets, as in "1 (Domain): transfer". */
+/**
+ * An owner may copy an item's system into brackets, as in "1 (Domain): transfer", or copy a card's
+ * heading, as in "Domain (account, items 1 to 3): recommended". The numbers are what counts.
+ */
 function withoutSystemNames(line: string, { items }: Questions): string {
   if (!line.includes("(")) return line;
-  const bracketed = /(\d{1,9})(\W{0,3}[a-z]{0,11}) ?\(([^()]{1,200})\)/gi;
-  return line.replace(bracketed, (whole, n, word, name) => {
+  const isOf = (name: string, n: string): boolean => {
     const system = items.get(Number(n))?.system;
-    return system && nameKey(system) === nameKey(name) ? n + word.trimEnd() : whole;
-  });
+    return system !== undefined && nameKey(system) === nameKey(name);
+  };
+  const heading = /^(.{1,200}) \([a-z ]{1,20}, items? (\d{1,9})(?: to (\d{1,9}))?\)(?= ?[:=-])/i;
+  const bracketed = /(\d{1,9})(\W{0,3}[a-z]{0,11}) ?\(([^()]{1,200})\)/gi;
+  return line
+    .replace(heading, (whole, name, first, last) => {
+      if (!isOf(name, first) || !isOf(name, last ?? first)) return whole;
+      return last ? `${first}-${last}` : first;
+    })
+    .replace(bracketed, (whole, n, word, name) => isOf(name, n) ? n + word.trimEnd() : whole);
 }
 
 function unreadable(line: string, from: number): ReplyError {
@@ -6416,6 +6467,7 @@ const PHRASES = new Map<string, string>([
   [CHOICE_LABELS.mend, "recommended"],
   [TOPICS.replacement.means, "recommended"],
   [CHOICE_LABELS.leave, "accept"],
+  ...["leave as it is", "leave it as is", "leave as is"].map((words) => [words, "accept"]),
   [CHOICE_LABELS.stop, STOP_USING],
   [CHOICE_LABELS.later, "hold"],
   [CHOICE_LABELS.untried, "hold"],
@@ -11865,7 +11917,13 @@ function replySource(call: Call, typed: string | undefined): () => ReplySource {
   return () => ({ text: readReplyFile(textPath) });
 }
 
-function refuseReply(call: Call, found: ReplyError[], more: JsonObject = {}): number {
+/** `judging` is the command by which a person can record the reply all the same. */
+function refuseReply(
+  call: Call,
+  found: ReplyError[],
+  more: JsonObject = {},
+  judging?: string,
+): number {
   const errors = found.slice(0, MAX_REPLY_ERRORS).map(({ code, message }) => ({ code, message }));
   const send_back = sentenceToSendBack(found);
   const lines = errors.map(({ code, message }) => `${code} ${message}`);
@@ -11875,7 +11933,7 @@ function refuseReply(call: Call, found: ReplyError[], more: JsonObject = {}): nu
     errors,
     send_back,
     ...more,
-    next: { text: `send back: ${send_back}` },
+    next: nextAfterRefusedMail(send_back, judging),
   }, [
     ...lines,
     `reply NOT OK: ${errors.length} error(s)`,
@@ -11957,11 +12015,13 @@ function parseCommand(call: Call): number {
   const unread = mailed && unreadLines(mailed.lines);
 
   const errors = [...reading.errors, ...reply.errors];
-  if (mailed && errors.length === 0) {
-    if (Object.keys(given).length === 0) errors.push(noAnswerIn(mailed, reply));
-    for (const line of mailed.lines.others.filter(isHedged)) errors.push(hedgeIn(line));
+  if (mailed && errors.length === 0 && Object.keys(given).length === 0) {
+    errors.push(noAnswerIn(mailed, reply));
   }
   if (errors.length > 0) return refuseReply(call, errors, unread?.json);
+  const next = nextAfterParse(call, questions);
+  const hedges = mailed?.lines.others.filter(isHedged).map(hedgeIn) ?? [];
+  if (hedges.length > 0) return refuseReply(call, hedges, unread?.json, next.command);
 
   const answered = Object.keys(given).map(Number).map((n) => {
     const person = people[n] ? ` ${people[n]}` : "";
@@ -11977,7 +12037,7 @@ function parseCommand(call: Call): number {
     words,
     left_out: leftOut,
     ...unread?.json,
-    next: nextAfterParse(call, questions),
+    next,
   };
   const { held, unanswered } = undecidedAfter(questions, given);
   finish(call, json, [
@@ -12121,7 +12181,7 @@ async function settleMail(
   const { questions, entries } = gate;
   const reading = readMailedReply(mail, questions, readAs);
   const { choices, lines } = reading;
-  const outdated = answeredSince(entries, mail.sentMs);
+  const outdated = answeredSince(entries, mail.sentMs, Date.now());
   const own = answersOf(choices, questions, outdated);
   const quoted = choicesFromQuote(choices, reading.quotedChoices, questions);
   const errors = [...reading.errors, ...own.errors];
@@ -12161,7 +12221,7 @@ async function settleMail(
     if (reply.errors.length > 0) return { errors: reply.errors };
     show(["", "With the answers from the quote:", ...spelledOut(reply, gate)]);
   }
-  const doubts = wordsThatMayLimit(reply, questions);
+  const doubts = wordsThatMayLimit(reply);
   if (doubts.length > 0) {
     show(doubts.map((words) => oneLine(`Not read, and for you to judge: ${words}`)));
   }
@@ -12188,15 +12248,9 @@ async function settleMail(
 }
 
 /** The words after `failed` are not read, yet they may put another answer of the mail in doubt. */
-function wordsThatMayLimit({ given, words }: Reply, { items }: Questions): string[] {
-  const others = Object.keys(given).filter((n) => given[n] !== "failed");
-  if (others.length === 0) return [];
-  const names = others.map((n) => foldName(items.get(Number(n))?.system ?? n));
-  return [...new Set(Object.values(words))].filter((text) => {
-    const folded = foldName(text);
-    return isHedged(text) || text.match(/\d+/g)?.some((n) => others.includes(n)) ||
-      names.some((name) => folded.includes(name));
-  });
+function wordsThatMayLimit({ given, words }: Reply): string[] {
+  const hasOthers = Object.values(given).some((answer) => answer !== "failed");
+  return hasOthers ? [...new Set(Object.values(words))] : [];
 }
 
 /** The relayer may type numbers and ranges, a system's name, or "all" for this mail's answers. */
@@ -13147,6 +13201,8 @@ interface Mail {
   /** When it was sent, in milliseconds since 1970. */
   sentMs?: number;
   messageId?: string;
+  /** Its headers say that a program sent it, as with an out-of-office reply (RFC 3834). */
+  isAutomatic?: boolean;
   /** The lines below the headers. */
   lines: string[];
 }
@@ -13236,7 +13292,8 @@ function readSentTime(written: string = ""): number | undefined {
 }
 
 /** What is wrong with the sender that the mail's headers name, if anything is. */
-function whyNotFrom({ from }: Mail, owner: Sender): string | undefined {
+function whyNotFrom({ from, isAutomatic }: Mail, owner: Sender): string | undefined {
+  if (isAutomatic) return `the mail is an automatic reply, which ${owner.name} did not write`;
   if (from === undefined) return undefined;
   const sender = from.slice(0, LONGEST_OPENING);
   // A display name may itself look like an address. The real one comes last.
@@ -14528,6 +14585,141 @@ async function requireOwnerName(owner: string): Promise<void> {
   if (foldName(typed) !== foldName(owner)) throw notConfirmed(`only ${owner} can decide this`);
 }
 
+// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
+// Writes a command line that a person can paste into a shell.
+
+/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
+function commandLine(words: string[]): string {
+  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
+}
+
+function posixWord(word: string): string {
+  return /^[\w./:,-][\w./:=,@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/**
+ * Double quotes mean the same to cmd and PowerShell, unless the word holds a character that one of
+ * them expands. No form of such a word suits both, so it gets PowerShell's single quotes.
+ */
+function windowsWord(word: string): string {
+  if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
+  if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
+  return `"${word.replace(/\\+$/, "$&$&")}"`;
+}
+
+// ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
+// Says what comes next, with a whole command that the user can paste where they are.
+
+/** Printed as `next: TEXT: COMMAND`, and given under `next` by `--json`. */
+interface Next {
+  text: string;
+  command?: string;
+}
+
+/** What the next command is made from: the running tool, and the command line that it was given. */
+interface Caller {
+  tool: {
+    name: string;
+    commands: Record<string, { args: string; flags: string }>;
+    usualNames?: Record<string, string>;
+  };
+  argv: string[];
+  /** The arguments, by their names in the help. */
+  named: Map<string, string>;
+  values(flag: string): string[];
+}
+
+/** What each tool's `--help` says that it needs. */
+function permissionsOf(tool: string): string[] {
+  const particular: Record<string, string[]> = {
+    "import_register.ts": ["-RW"],
+    "handback.ts": ["-RWE", "--allow-net=127.0.0.1", "--allow-run"],
+    "rehearse.ts": ["-RWE", "--allow-run"],
+  };
+  return particular[tool] ?? ["-RWE"];
+}
+
+/** A file beside the running tool, or the tool itself. Outside the current folder, its path is whole. */
+function kitPath(name: string = ""): string {
+  const url = new URL(name, Deno.mainModule);
+  if (url.protocol !== "file:") return url.href;
+  const path = decodeURIComponent(url.pathname).replace(/^\/(?=[a-z]:)/i, "");
+  const whole = url.host ? `//${url.host}${path}` : path;
+  const fromHere = relative(Deno.cwd(), whole);
+  const isElsewhere = fromHere.startsWith("..") || isAbsolute(fromHere);
+  return isElsewhere ? whole : fromHere.replace(/^-/, "./-");
+}
+
+/** A command of any tool of the kit, with exactly these arguments. */
+function kitCommand(call: Caller, tool: string, ...args: string[]): string {
+  // The running tool may have been saved under another name.
+  const path = kitPath(tool === call.tool.name ? "" : tool);
+  return commandLine(["deno", "run", ...permissionsOf(tool), path, ...args]);
+}
+
+/** A flag of this call as it was given, to be carried into the next one. */
+function carried(call: Caller, flag: string): string[] {
+  return call.values(flag).flatMap((value) => [`--${flag}`, value]);
+}
+
+/** A path in the folder of the files that the user has named. */
+function besideInputs(call: Caller, name: string): string {
+  const input = Object.keys(call.tool.usualNames ?? {}).find((arg) => call.named.has(arg));
+  const path = call.named.get(input ?? "FOLDER") ?? ".";
+  const isFolder = input !== "OUT" && statOf(path)?.isDirectory;
+  return join(isFolder ? path : dirname(input === "OUT" ? outFolderOf(call) : path), name);
+}
+
+/** The OUT folder that the user named, or else the usual one. */
+function outFolderOf(call: Caller): string {
+  const named = call.named.get("OUT") ?? call.values("out").at(0) ?? besideInputs(call, "out");
+  // `parse` also takes the folder's pending.json.
+  return basename(named) === "pending.json" ? dirname(named) : named;
+}
+
+/** The user's own argument, or else the usual file. Where there is neither, the argument's name. */
+function argumentFor(call: Caller, name: string): string {
+  if (name === "OUT") return outFolderOf(call);
+  const usual = besideInputs(call, call.tool.usualNames?.[name] ?? name);
+  return call.named.get(name) ?? (statOf(usual) ? usual : name);
+}
+
+/** Another command of this tool on the same files, for a later day. So `--today` is left out. */
+function laterCommand(call: Caller, name: string, ...more: string[]): string {
+  const required = call.tool.commands[name].args.split(" ").filter((arg) => /^[A-Z]/.test(arg));
+  const args = required.map((arg) => argumentFor(call, arg));
+  return kitCommand(call, call.tool.name, name, ...args, ...more);
+}
+
+/** Another command of this tool, on the same files and for the same day. */
+function nextCommand(call: Caller, name: string, ...more: string[]): string {
+  const takesDay = call.tool.commands[name].flags.includes("--today");
+  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
+}
+
+/** The command that is running, with any further arguments. */
+function sameCommand(call: Caller, ...more: string[]): string {
+  return kitCommand(call, call.tool.name, ...call.argv, ...more);
+}
+
+function nextAfterErrors(call: Caller): Next {
+  return { text: "correct the errors above, then run it again", command: sameCommand(call) };
+}
+
+function nextAfterDryRun(call: Caller): Next {
+  const args = call.argv.filter((arg) => arg !== "--dry-run");
+  return { text: "to make these changes, run", command: kitCommand(call, call.tool.name, ...args) };
+}
+
+function nextInWords({ text, command }: Next): string {
+  return command ? `${text}: ${command}` : text;
+}
+
+/** Call this just before the summary, which scripts expect as the last line of either stream. */
+function tellNext(next: Next | undefined): void {
+  if (next) tell(`next: ${nextInWords(next)}`);
+}
+
 // ── lib/html_text.ts ─────────────────────────────────────────────────────────────────────────────
 // Gives the text of a mail that was sent as HTML alone, laid out as a plain mail would be.
 
@@ -14688,6 +14880,7 @@ function readSavedMail(bytes: Uint8Array, path: string): Mail {
       from: senders[0][1].replace(/^[^<]*(?=<)/, (name) => decodeHeader(name).replace(/@/g, " ")),
       sentMs: readSentTime(headerOf(mail, "date")),
       messageId: headerOf(mail, "message-id") || undefined,
+      isAutomatic: /^auto-/i.test(headerOf(mail, "auto-submitted")),
       lines: tidyLines(lines.join("\n")),
     };
   } catch (error) {
@@ -14872,6 +15065,13 @@ function openMail(path: string): MailFile {
   return { ...readPastedMail(text), text };
 }
 
+/** A hedge may be no more than a footer, so a person judges it before anything is sent back. */
+function nextAfterRefusedMail(sendBack: string, judging?: string): Next {
+  if (judging === undefined) return { text: `send back: ${sendBack}` };
+  const text = "if that limits an answer, ask the owner about it. If not, a person runs";
+  return { text, command: judging };
+}
+
 /** Accounts for every line of the mail, with the lines that hedge first. */
 function mailInWords(mail: Mail, reading: MailReading): string[] {
   const group = (title: string, lines: string[]): string[] =>
@@ -14943,141 +15143,6 @@ function keepMail(out: string, mail?: MailFile, relayed?: RelayedMail): string[]
   const path = join(out, relayed.file);
   makeFolder(dirname(path));
   return writeFiles([[path, mail.source]]);
-}
-
-// ── lib/command_line.ts ──────────────────────────────────────────────────────────────────────────
-// Writes a command line that a person can paste into a shell.
-
-/** A command as it can be pasted into a POSIX shell or, on Windows, into PowerShell or cmd. */
-function commandLine(words: string[]): string {
-  return words.map(IS_WINDOWS ? windowsWord : posixWord).join(" ");
-}
-
-function posixWord(word: string): string {
-  return /^[\w./:,-][\w./:=,@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
-/**
- * Double quotes mean the same to cmd and PowerShell, unless the word holds a character that one of
- * them expands. No form of such a word suits both, so it gets PowerShell's single quotes.
- */
-function windowsWord(word: string): string {
-  if (/^[\w./:\\-]+$/.test(word) && !/^-.*[.:]/.test(word)) return word;
-  if (/[$`"%\u201c-\u201e]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
-  return `"${word.replace(/\\+$/, "$&$&")}"`;
-}
-
-// ── lib/next.ts ──────────────────────────────────────────────────────────────────────────────────
-// Says what comes next, with a whole command that the user can paste where they are.
-
-/** Printed as `next: TEXT: COMMAND`, and given under `next` by `--json`. */
-interface Next {
-  text: string;
-  command?: string;
-}
-
-/** What the next command is made from: the running tool, and the command line that it was given. */
-interface Caller {
-  tool: {
-    name: string;
-    commands: Record<string, { args: string; flags: string }>;
-    usualNames?: Record<string, string>;
-  };
-  argv: string[];
-  /** The arguments, by their names in the help. */
-  named: Map<string, string>;
-  values(flag: string): string[];
-}
-
-/** What each tool's `--help` says that it needs. */
-function permissionsOf(tool: string): string[] {
-  const particular: Record<string, string[]> = {
-    "import_register.ts": ["-RW"],
-    "handback.ts": ["-RWE", "--allow-net=127.0.0.1", "--allow-run"],
-    "rehearse.ts": ["-RWE", "--allow-run"],
-  };
-  return particular[tool] ?? ["-RWE"];
-}
-
-/** A file beside the running tool, or the tool itself. Outside the current folder, its path is whole. */
-function kitPath(name: string = ""): string {
-  const url = new URL(name, Deno.mainModule);
-  if (url.protocol !== "file:") return url.href;
-  const path = decodeURIComponent(url.pathname).replace(/^\/(?=[a-z]:)/i, "");
-  const whole = url.host ? `//${url.host}${path}` : path;
-  const fromHere = relative(Deno.cwd(), whole);
-  const isElsewhere = fromHere.startsWith("..") || isAbsolute(fromHere);
-  return isElsewhere ? whole : fromHere.replace(/^-/, "./-");
-}
-
-/** A command of any tool of the kit, with exactly these arguments. */
-function kitCommand(call: Caller, tool: string, ...args: string[]): string {
-  // The running tool may have been saved under another name.
-  const path = kitPath(tool === call.tool.name ? "" : tool);
-  return commandLine(["deno", "run", ...permissionsOf(tool), path, ...args]);
-}
-
-/** A flag of this call as it was given, to be carried into the next one. */
-function carried(call: Caller, flag: string): string[] {
-  return call.values(flag).flatMap((value) => [`--${flag}`, value]);
-}
-
-/** A path in the folder of the files that the user has named. */
-function besideInputs(call: Caller, name: string): string {
-  const input = Object.keys(call.tool.usualNames ?? {}).find((arg) => call.named.has(arg));
-  const path = call.named.get(input ?? "FOLDER") ?? ".";
-  const isFolder = input !== "OUT" && statOf(path)?.isDirectory;
-  return join(isFolder ? path : dirname(input === "OUT" ? outFolderOf(call) : path), name);
-}
-
-/** The OUT folder that the user named, or else the usual one. */
-function outFolderOf(call: Caller): string {
-  const named = call.named.get("OUT") ?? call.values("out").at(0) ?? besideInputs(call, "out");
-  // `parse` also takes the folder's pending.json.
-  return basename(named) === "pending.json" ? dirname(named) : named;
-}
-
-/** The user's own argument, or else the usual file. Where there is neither, the argument's name. */
-function argumentFor(call: Caller, name: string): string {
-  if (name === "OUT") return outFolderOf(call);
-  const usual = besideInputs(call, call.tool.usualNames?.[name] ?? name);
-  return call.named.get(name) ?? (statOf(usual) ? usual : name);
-}
-
-/** Another command of this tool on the same files, for a later day. So `--today` is left out. */
-function laterCommand(call: Caller, name: string, ...more: string[]): string {
-  const required = call.tool.commands[name].args.split(" ").filter((arg) => /^[A-Z]/.test(arg));
-  const args = required.map((arg) => argumentFor(call, arg));
-  return kitCommand(call, call.tool.name, name, ...args, ...more);
-}
-
-/** Another command of this tool, on the same files and for the same day. */
-function nextCommand(call: Caller, name: string, ...more: string[]): string {
-  const takesDay = call.tool.commands[name].flags.includes("--today");
-  return laterCommand(call, name, ...more, ...takesDay ? carried(call, "today") : []);
-}
-
-/** The command that is running, with any further arguments. */
-function sameCommand(call: Caller, ...more: string[]): string {
-  return kitCommand(call, call.tool.name, ...call.argv, ...more);
-}
-
-function nextAfterErrors(call: Caller): Next {
-  return { text: "correct the errors above, then run it again", command: sameCommand(call) };
-}
-
-function nextAfterDryRun(call: Caller): Next {
-  const args = call.argv.filter((arg) => arg !== "--dry-run");
-  return { text: "to make these changes, run", command: kitCommand(call, call.tool.name, ...args) };
-}
-
-function nextInWords({ text, command }: Next): string {
-  return command ? `${text}: ${command}` : text;
-}
-
-/** Call this just before the summary, which scripts expect as the last line of either stream. */
-function tellNext(next: Next | undefined): void {
-  if (next) tell(`next: ${nextInWords(next)}`);
 }
 
 // ── lib/cli.ts ───────────────────────────────────────────────────────────────────────────────────

@@ -460,6 +460,15 @@ function fitsPattern(path: string, pattern: string): boolean {
   });
 }
 
+/** Natural order: week2 comes before week10, and a download comes before its later copy, "x (1).csv". */
+function byFileName(one: string, other: string): number {
+  const keyOf = (name: string): string => {
+    const stem = name.replace(/\.\w+$/, "").toLowerCase();
+    return `${stem.replace(/\d+/g, (digits) => digits.padStart(20, "0"))}\n${name}`;
+  };
+  return keyOf(one) < keyOf(other) ? -1 : 1;
+}
+
 // ── model/period.ts ──────────────────────────────────────────────────────────────────────────────
 // A run of days, and the weeks of a pilot.
 
@@ -648,8 +657,19 @@ interface Working {
   uncovered?: Period[];
   /** Hours or weekdays were picked from times with an offset, and the terms name no time zone. */
   offsetsAsWritten?: true;
+  /** Sheets that have the recipe's columns and rows below them, but were not the first to. */
+  unreadSheets?: string[];
+  clashes?: Clash[];
   /** A file whose rows may have been replaced by those of an older export, listed after it. */
   overruled?: string;
+}
+
+/** Rows of `file` that gave way to different rows of `by`, though no date shows that `by` is newer. */
+interface Clash {
+  file: string;
+  /** The same as `file` when that holds an id twice. */
+  by: string;
+  rows: number;
 }
 
 type TextCount = [text: string, rows: number];
@@ -1442,6 +1462,8 @@ interface CautionFacts {
   thinnedRate: { name: string; reading: Reading };
   offsetsAsWritten: { name: string };
   overruled: { file: string };
+  clash: Clash;
+  unreadSheets: { sheets: string[] };
   alike: { name: string; texts: TextCount[] };
   unread: { files: string[] };
 }
@@ -1529,8 +1551,18 @@ function figureCautions(
   return thoseThatApply([
     ...emptyDaysCautions(readings),
     ...measures.flatMap((measure, at) => readingCautions(measure, readings[at])),
+    ...clashesIn(readings).map((clash): Caution => ({ kind: "clash", ...clash })),
     files.length > 0 && read.size > 0 && { kind: "unread", files },
   ]);
+}
+
+/** One for each pair of files: that of the figure for which most rows differ. */
+function clashesIn(readings: Reading[]): Clash[] {
+  const all = readings.flatMap(({ working }) => working?.clashes ?? []);
+  const byPair = all.sort((a, b) => a.rows - b.rows).map((one) =>
+    [one.file + one.by, one] as const
+  );
+  return [...new Map(byPair).values()];
 }
 
 /** Figures that lack the same days share a caution. */
@@ -1550,7 +1582,7 @@ function emptyDaysCautions(readings: Reading[]): Caution[] {
 function readingCautions(measure: Measure, reading: Reading): MaybeCaution[] {
   const { name, baseline = 0, target, measured, recipe } = measure;
   const { value, interval, working } = reading;
-  const { offsetsAsWritten, overruled, alike = [] } = working ?? {};
+  const { offsetsAsWritten, overruled, alike = [], unreadSheets: sheets } = working ?? {};
   return [
     (value ?? 0) < 0 && !(baseline < 0 || target < 0) && { kind: "belowZero", name },
     interval !== undefined && liesWithin(measured?.value ?? baseline, interval) &&
@@ -1559,6 +1591,7 @@ function readingCautions(measure: Measure, reading: Reading): MaybeCaution[] {
     { kind: "thinnedRate", name, reading },
     offsetsAsWritten === true && { kind: "offsetsAsWritten", name },
     overruled !== undefined && { kind: "overruled", file: overruled },
+    sheets !== undefined && { kind: "unreadSheets", sheets },
     alike.length > 0 && { kind: "alike", name, texts: alike },
   ];
 }
@@ -1953,13 +1986,14 @@ class Feeder {
 
   /** A function for each group of recipes that share their ids. It returns a fault if the row's id is bad. */
   private takersFor(
-    { head, recipes }: Table,
+    { head, recipes, unreadSheets = [] }: Table,
     file: string,
     fileAt: number,
     sample: CsvRow[],
   ): ((row: CsvRow) => BadCell | undefined)[] {
     const columns = new Columns(head);
     const counters = this.counters.filter(({ recipe }) => recipes.includes(recipe));
+    for (const counter of counters) counter.unreadSheets.push(...unreadSheets);
     const groups = Map.groupBy(counters, ({ recipe }) => JSON.stringify([recipe.id, recipe.files]));
     return [...groups].map(([key, group]) => {
       const { id } = group[0].recipe;
@@ -1998,6 +2032,7 @@ class Picker {
   private readonly failsAmong: RowTest;
   private readonly failsWhere: RowTest;
   private readonly valueColumns: Column[];
+  private readonly otherCurrencies: string[];
 
   constructor(
     private readonly recipe: Recipe,
@@ -2013,6 +2048,7 @@ class Picker {
     this.failsAmong = rowTestOf(recipe.among, columns);
     this.failsWhere = rowTestOf(recipe.where, columns);
     this.valueColumns = headingsOfQuantity(recipe.value).map((heading) => columns.one(heading));
+    this.otherCurrencies = otherCurrencyMarks(unit);
   }
 
   find(row: CsvRow): Find {
@@ -2054,7 +2090,7 @@ class Picker {
     const { value } = this.recipe;
     const [first] = this.valueColumns;
     if (!value) return 1;
-    if (value.kind === "number") return first.numberIn(row, this.unit);
+    if (value.kind === "number") return first.numberIn(row, this.unit, this.otherCurrencies);
     if (value.kind === "duration") return first.duration(row, value.form);
     return this.spanOf(row, value.kind === "working_minutes_between");
   }
@@ -2308,8 +2344,8 @@ interface DayCount {
 interface Totals {
   /** For each file that the recipe read, in the order of the evidence list. */
   tallies: Tally[];
-  /** The latest day in each of those files that has a row. */
-  lastDays: Map<Tally, DayNumber>;
+  clashes: Clash[];
+  overruled?: string;
   /** Days outside the window too. */
   days: Map<DayNumber, DayCount>;
   others: TextCount[];
@@ -2323,6 +2359,8 @@ interface CountedTable {
   picker: Picker;
   rows: number;
   replaced: number;
+  /** For each table, how many of these rows it has replaced with rows that give something else. */
+  changedBy: Map<CountedTable, number>;
   lastDay: DayNumber;
 }
 
@@ -2345,6 +2383,7 @@ class Numbering<T> {
 class Counter {
   /** By their places in the evidence list. */
   readonly tables = new Map<number, CountedTable>();
+  readonly unreadSheets: string[] = [];
   private readonly timekeeper: Timekeeper;
   private readonly marks: DecimalMarks[];
   private readonly failingTexts = new Numbering<string>();
@@ -2387,7 +2426,8 @@ class Counter {
     );
     const shortRows = new ShortRows(head, this.recipe, first);
     const numbers = this.marks.map((marks) => ({ marks, at: columns.one(marks.heading).index }));
-    const table = { head, file, picker, rows: 0, replaced: 0, lastDay: -Infinity };
+    const changedBy = new Map<CountedTable, number>();
+    const table = { head, file, picker, rows: 0, replaced: 0, changedBy, lastDay: -Infinity };
     this.tables.set(fileAt, table);
     return (row, slot = this.slots) => {
       if (slot >= this.fates.length) this.makeRoom(slot * 2 + 1024);
@@ -2412,13 +2452,23 @@ class Counter {
     const find: Find = isRefused
       ? { fate: "faulty", fault: new BadCell(found.text, "is blank, which the recipe refuses") }
       : found;
-    if (this.fateAt(slot) !== "empty") this.tables.get(this.files[slot])!.replaced++;
+    const detail = this.detailOf(find);
+    if (this.fateAt(slot) !== "empty") this.noteReplacement(slot, find, detail, fileAt);
     this.slots = Math.max(this.slots, slot + 1);
     this.fates[slot] = SLOT_FATES.indexOf(find.fate);
     this.files[slot] = fileAt;
     this.rows[slot] = row;
     this.days[slot] = "day" in find ? find.day : 0;
-    this.details[slot] = this.detailOf(find);
+    this.details[slot] = detail;
+  }
+
+  private noteReplacement(slot: number, { fate }: Find, detail: number, fileAt: number): void {
+    const earlier = this.tables.get(this.files[slot])!;
+    earlier.replaced++;
+    const isSame = fate === this.fateAt(slot) && (fate !== "used" || detail === this.details[slot]);
+    if (isSame) return;
+    const later = this.tables.get(fileAt)!;
+    earlier.changedBy.set(later, (earlier.changedBy.get(later) ?? 0) + 1);
   }
 
   private detailOf(find: Find): number {
@@ -2473,13 +2523,14 @@ class Counter {
       tallies.get(this.files[slot])![fate]++;
       if (fate === "unmatched" && detail >= 0) others[detail][1]++;
     }
-    const withRows = [...this.tables].filter(([, { rows }]) => rows > 0);
+    const tables = [...this.tables.values()];
     return {
       tallies: [...tallies.values()],
-      lastDays: new Map(withRows.map(([fileAt, { lastDay }]) => [tallies.get(fileAt)!, lastDay])),
+      clashes: tables.flatMap(clashesOf),
+      overruled: overruledFile(tables),
       days,
       others: others.filter(([, rows]) => rows > 0),
-      tookOffsetAsWritten: withRows.some(([, { picker }]) => picker.tookOffsetAsWritten),
+      tookOffsetAsWritten: tables.some(({ picker }) => picker.tookOffsetAsWritten),
     };
   }
 
@@ -2505,10 +2556,25 @@ function emptyTally({ file, head, rows, replaced }: CountedTable): Tally {
   return { file, read, repeated: replaced + headers, outside: 0, unmatched: 0, blank: 0, used: 0 };
 }
 
+/** An export that runs to a later day is newer, and so may rightly correct the rows of this one. */
+function clashesOf({ file, changedBy, lastDay }: CountedTable): Clash[] {
+  return [...changedBy].filter(([later]) => later.lastDay <= lastDay)
+    .map(([later, rows]) => ({ file, by: later.file, rows }));
+}
+
+/** An older export that is listed last would undo what a newer one has corrected. */
+function overruledFile(tables: CountedTable[]): string | undefined {
+  return tables.find(({ replaced, lastDay }, at) =>
+    replaced > 0 && tables.slice(at + 1).some((later) => later.rows > 0 && later.lastDay < lastDay)
+  )?.file;
+}
+
 // ── rules/working.ts ─────────────────────────────────────────────────────────────────────────────
 // Comes from a recipe's totals to its figure, and to the working that a report shows beside it.
 
 const MAX_TEXTS_QUOTED = 6;
+
+const MAX_CLASHES_KEPT = 3;
 
 /** A recipe's figure, and the rows that it came from. The values are in the figure's unit. */
 interface Count {
@@ -2533,7 +2599,7 @@ function countOf(counter: Counter, terms: Terms): Count {
   const reading = why
     ? undecided(measure, why)
     : readingOf(measure, statisticOf(recipe, sample, lengthOf(period)));
-  const { others } = totals;
+  const { others, clashes, overruled } = totals;
   const working: Working = {
     period,
     covered,
@@ -2545,7 +2611,9 @@ function countOf(counter: Counter, terms: Terms): Count {
     // A recipe with a min_rows of 0 reads a log of mishaps, in which any day may rightly be empty.
     ...recipe.minRows > 0 ? findEmptyDays(period, days, terms) : {},
     offsetsAsWritten: totals.tookOffsetAsWritten || undefined,
-    overruled: recipe.id && overruledFile(totals),
+    overruled,
+    unreadSheets: counter.unreadSheets.length > 0 ? counter.unreadSheets : undefined,
+    clashes: clashes.length > 0 ? clashes.slice(0, MAX_CLASHES_KEPT) : undefined,
   };
   const unit = valuesPerUnit(recipe);
   const values = sample.values.map((value) => value / unit);
@@ -2613,15 +2681,6 @@ function weeksOf(recipe: Recipe, totals: Totals, window: Period, start: Day): Po
     points.push(point);
   }
   return points;
-}
-
-/** An older export that is listed last would undo what a newer one has corrected. */
-function overruledFile({ lastDays }: Totals): string | undefined {
-  const files = [...lastDays];
-  const overruled = files.find(([{ repeated }, lastDay], at) =>
-    repeated > 0 && files.slice(at + 1).some(([, laterLastDay]) => laterLastDay < lastDay)
-  );
-  return overruled?.[0].file;
 }
 
 // ── rules/empty_days.ts ──────────────────────────────────────────────────────────────────────────
@@ -4037,8 +4096,16 @@ function fitsUnit(mark: string, unit: string): boolean {
   const words = unit.toUpperCase().split(/[^A-Z]+/);
   if (mark.length === 3 ? words.includes(mark) : unit.includes(mark)) return true;
   if (UNIT_OF_SHARE.test(unit)) return mark === "%";
-  if (UNIT_OF_TIME.test(unit)) return false;
+  if (UNIT_OF_TIME.test(unit) || otherCurrencyMarks(unit).includes(mark)) return false;
   return mark.length < 3 || Intl.supportedValuesOf("currency").includes(mark);
+}
+
+/** For a unit in dollars, pounds or euros, the signs and codes of the other two. */
+function otherCurrencyMarks(unit: string): string[] {
+  const isOwn = ([code, sign]: string[]): boolean =>
+    unit.includes(sign) || new RegExp(`\\b${code}\\b`, "i").test(unit);
+  const currencies = Object.entries(CURRENCY_SIGNS);
+  return currencies.some(isOwn) ? currencies.filter((currency) => !isOwn(currency)).flat() : [];
 }
 
 /**
@@ -4087,6 +4154,8 @@ interface Table {
   batches: AsyncIterable<CsvRow[]>;
   /** JSON has no header, so a column is known to be missing only when no record has had it. */
   unseen?: Set<string>;
+  /** The other sheets of a workbook that have rows for these recipes. */
+  unreadSheets?: string[];
 }
 
 /** Recipes share a table, unless they need different sheets or encodings. */
@@ -4194,6 +4263,8 @@ async function* workbookTables(file: ExportFile, recipes: Recipe[]): AsyncGenera
   const sheets = await openWorkbook(new Uint8Array(await file.arrayBuffer()), file.name);
   const tops: CsvRow[][] = [];
   for (const sheet of sheets) tops.push(await topOfSheet(sheet));
+  const placeOf = (at: number): string =>
+    sheets.length > 1 ? `${file.name}, sheet "${sheets[at].name}"` : file.name;
   const headerFor = (recipe: Recipe): CsvRow => {
     const headers = headerTests([recipe])
       .flatMap((isHeader) => tops.flatMap((top) => headerAmong(top, isHeader) ?? []));
@@ -4201,10 +4272,18 @@ async function* workbookTables(file: ExportFile, recipes: Recipe[]): AsyncGenera
     return headers[0];
   };
   for (const [header, sharing] of Map.groupBy(recipes, headerFor)) {
-    const sheet = sheets[tops.findIndex((top) => top.includes(header))];
-    const place = sheets.length > 1 ? `${file.name}, sheet "${sheet.name}"` : file.name;
-    yield { head: new TableHead(place, header), recipes: sharing, batches: sheet.batches() };
+    const at = tops.findIndex((top) => top.includes(header));
+    const unreadSheets = tops.flatMap((top, other) =>
+      other > at && sharing.some((recipe) => hasRowsFor(recipe, top)) ? placeOf(other) : []
+    );
+    const head = new TableHead(placeOf(at), header);
+    yield { head, recipes: sharing, batches: sheets[at].batches(), unreadSheets };
   }
+}
+
+function hasRowsFor(recipe: Recipe, top: CsvRow[]): boolean {
+  const header = headerAmong(top, headerTests([recipe])[0]);
+  return header !== undefined && header !== top.at(-1);
 }
 
 async function topOfSheet(sheet: WorkbookSheet): Promise<CsvRow[]> {
@@ -4388,6 +4467,8 @@ class JsonRecords {
 /** Beyond this a cell has more digits than a number can hold. */
 const LARGEST_CELL = 1e15;
 
+const IF_NO_RECORD = "if the row is a total or a footer, take it out of the export";
+
 /** One column of one table. A cell that cannot be read is thrown as a `BadCell`. */
 class Column {
   /** The date that was read last. Several recipes ask about the same cell. */
@@ -4407,7 +4488,7 @@ class Column {
   time(row: CsvRow, reader: TimeReader): CellTime {
     if (this.lastTime && this.lastRow === row && this.lastReader === reader) return this.lastTime;
     const text = this.text(row);
-    if (!text) throw new BadCell(this.heading, "is blank, and needs a date");
+    if (!text) throw new BadCell(this.heading, "is blank, and needs a date", IF_NO_RECORD);
     const time = reader.read(text);
     if (time instanceof Unreadable) {
       throw new BadCell(this.heading, time.why, `the recipe's date_order is ${reader.order}`);
@@ -4434,13 +4515,17 @@ class Column {
     return number;
   }
 
-  /** Three capitals beside a number usually name a currency. The unit is checked, so that "3 HRS" is not read as 3 minutes. */
-  numberIn(row: CsvRow, unit: string): number {
-    const capitals = /[A-Z]{3}/.exec(this.text(row))?.[0];
-    const isForeign = capitals && !unit.toUpperCase().includes(capitals);
+  /** The unit is checked, so that "3 HRS" is not read as 3 minutes, nor euros as pounds. */
+  numberIn(row: CsvRow, unit: string, otherCurrencies: string[]): number {
+    const mark = /[A-Z]{3}|[$\u00a3\u20ac]/.exec(this.text(row))?.[0] ?? "";
+    const isOtherMoney = otherCurrencies.includes(mark);
+    const isForeign = isOtherMoney || (mark.length === 3 && !unit.toUpperCase().includes(mark));
     const why = isForeign && misfitMark(this.text(row), unit);
-    if (why) throw new BadCell(this.heading, why, 'or read it as {"duration": …, "as": "words"}');
-    return this.number(row);
+    if (!why) return this.number(row);
+    const hint = isOtherMoney
+      ? "export it in one currency"
+      : 'or read it as {"duration": …, "as": "words"}';
+    throw new BadCell(this.heading, why, hint);
   }
 
   /** In whole milliseconds. */
@@ -4462,7 +4547,7 @@ class Column {
   id(row: CsvRow): string | BadCell {
     const text = row.cells[this.index];
     if (!text || text === NOT_CALCULATED) {
-      return new BadCell(this.heading, "is blank, and every row needs its id");
+      return new BadCell(this.heading, "is blank, and every row needs its id", IF_NO_RECORD);
     }
     if (!/^\d([.,]\d+)?E\+\d+$/.test(text)) return text;
     const what = "was rounded by a spreadsheet, so different rows would get the same id";
@@ -5229,8 +5314,15 @@ function leadOf(score: Score, terms: Terms, alerts: string[]): Prose {
 
 /** What the verdict alone would hide. The report has it in the verdict's box, and the terminal beside it. */
 function alertsOf(score: Score, terms: Terms, loss?: Loss): string[] {
-  return [loss && lossInWords(score, terms, loss), emptyWeeksInWords(score)]
+  return [loss && lossInWords(score, terms, loss), ...missingRowsInWords(score)]
     .filter((alert) => alert !== undefined);
+}
+
+function missingRowsInWords(score: Score): string[] {
+  const skipsSheet = readingsOf(score).some(({ working }) => working?.unreadSheets);
+  const sheet =
+    "A workbook has more rows on a sheet that was not read, which could change the outcome.";
+  return [emptyWeeksInWords(score) ?? [], skipsSheet ? sheet : []].flat();
 }
 
 function lossInWords(score: Score, terms: Terms, { figures, shownBy }: Loss): string {
@@ -5272,10 +5364,10 @@ function fewNames(names: string[]): string {
   return fewInWords(names.map((name) => quoted(cutShort(name, 40))), MAX_NAMES_IN_BOX);
 }
 
-/** A pass that rests on a missing week is not shown in green. */
+/** A pass that rests on a missing week or sheet is not shown in green. */
 function toneOf(score: Score, loss?: Loss): Tone {
   if (score.verdict === "FAIL" || (loss && !score.final)) return "bad";
-  if (emptyWeeksInWords(score)) return "warn";
+  if (missingRowsInWords(score).length > 0) return "warn";
   if (!score.final) return "plain";
   return score.verdict === "PASS" ? "good" : "warn";
 }
@@ -6357,6 +6449,15 @@ const CAUTION_WORDS: { [Kind in keyof CautionFacts]: (facts: CautionFacts[Kind])
     "terms have no timezone, so those are taken as written, and may not be the local ones.",
   overruled: ({ file }) =>
     `${file} is listed before an older export, whose rows may have replaced newer ones.`,
+  clash: ({ file, by, rows }) =>
+    file === by
+      ? `In ${file}, a later row with the same id replaced ${counted(rows, "row")} that gave ` +
+        "something else. If they are parts of one record, the recipe should have no id."
+      : `${file} and ${by} disagree about ${counted(rows, "row")}. The figures follow ${by}, ` +
+        "which is listed later. Is it the newer export?",
+  unreadSheets: ({ sheets }) =>
+    `No row was read from ${fewInWords(sheets, 3)}. A recipe reads only the first sheet that has ` +
+    "its columns, so save any other sheet that should count as a file of its own.",
   alike: ({ name, texts }) =>
     `${quoted(name)} does not count the rows that say ${textsInWords(texts)}. Should it?`,
   unread: ({ files }) => `No recipe reads ${listInWords(files)}.`,
@@ -6996,15 +7097,13 @@ function filesMatching(folder: string, pattern: string): string[] {
   return paths.filter((path) => statOf(pathFrom(folder, path))?.isFile);
 }
 
-/** In natural order: week2 comes before week10. Hidden files and Excel's lock files are left out. */
+/** Hidden files and Excel's lock files are left out. */
 function namesMatching(folder: string, pattern: string): string[] {
   if (!statOf(folder)?.isDirectory) return [];
-  const sortKey = (name: string): string =>
-    `${name.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, "0"))}/${name}`;
   try {
     return [...Deno.readDirSync(folder)].map(({ name }) => name)
       .filter((name) => !/^(\.|~\$)/.test(name) && fitsPattern(name, pattern))
-      .sort((a, b) => sortKey(a) < sortKey(b) ? -1 : 1);
+      .sort(byFileName);
   } catch (error) {
     throw cannotRead(folder, error);
   }
@@ -7714,17 +7813,19 @@ function mailFindings(call: Call, problems: string[]): Finding[] {
   return problems.slice(0, 20).map((message) => ({ code: "R04", path, message }));
 }
 
+/** `judging` is the command by which a person can record the mail all the same. */
 function refuseMail(
   call: Call,
   problems: string[],
   code: string,
   more: JsonObject = {},
+  judging?: string,
 ): number {
   const send_back = "Thank you. I have recorded nothing yet, because I want to be sure that the " +
     "terms are right for you. If you would like anything changed, tell me and I will send new ones. " +
     `If you are happy with them, could you reply with the sentence "I agree to code ${code}"?`;
   const findings = mailFindings(call, problems);
-  const next = { text: `send back: ${send_back}` };
+  const next = nextAfterRefusedMail(send_back, judging);
   return reportFindings(call, "reply", findings, { send_back, ...more, next });
 }
 
@@ -7747,20 +7848,16 @@ async function parse(call: Call): Promise<number> {
   const { meanings, lines } = agreement;
 
   const problems = [...agreement.problems];
-  if (problems.length === 0) {
-    if (!meanings.has("agrees")) problems.push(NO_AGREEMENT);
-    for (const line of lines.others.filter(isHedged)) {
-      const advice = "A person can judge that by running approve --email";
-      problems.push(`${excerpt(line)} may limit the agreement. ${advice}`);
-    }
-  }
+  if (problems.length === 0 && !meanings.has("agrees")) problems.push(NO_AGREEMENT);
   const unread = unreadLines(lines);
   if (problems.length > 0) return refuseMail(call, problems, code, unread.json);
+  const command = nextCommand(call, "approve", "--email", mailPath);
+  const hedges = lines.others.filter(isHedged).map((line) =>
+    `${excerpt(line)} may limit the agreement. A person can judge that by running approve --email`
+  );
+  if (hedges.length > 0) return refuseMail(call, hedges, code, unread.json, command);
   const case_study = meanings.has("consents") && terms.caseStudyScope !== "";
-  const next = {
-    text: "to record the sign-off, a person runs",
-    command: nextCommand(call, "approve", "--email", mailPath),
-  };
+  const next = { text: "to record the sign-off, a person runs", command };
   finish(call, { ok: true, errors: [], code, case_study, ...unread.json, next }, [
     ...unread.text,
     `reply OK: it agrees to code ${code}, ${case_study ? "with" : "without"} a case study`,
@@ -8777,6 +8874,8 @@ interface Mail {
   /** When it was sent, in milliseconds since 1970. */
   sentMs?: number;
   messageId?: string;
+  /** Its headers say that a program sent it, as with an out-of-office reply (RFC 3834). */
+  isAutomatic?: boolean;
   /** The lines below the headers. */
   lines: string[];
 }
@@ -8866,7 +8965,8 @@ function readSentTime(written: string = ""): number | undefined {
 }
 
 /** What is wrong with the sender that the mail's headers name, if anything is. */
-function whyNotFrom({ from }: Mail, owner: Sender): string | undefined {
+function whyNotFrom({ from, isAutomatic }: Mail, owner: Sender): string | undefined {
+  if (isAutomatic) return `the mail is an automatic reply, which ${owner.name} did not write`;
   if (from === undefined) return undefined;
   const sender = from.slice(0, LONGEST_OPENING);
   // A display name may itself look like an address. The real one comes last.
@@ -12125,6 +12225,7 @@ function readSavedMail(bytes: Uint8Array, path: string): Mail {
       from: senders[0][1].replace(/^[^<]*(?=<)/, (name) => decodeHeader(name).replace(/@/g, " ")),
       sentMs: readSentTime(headerOf(mail, "date")),
       messageId: headerOf(mail, "message-id") || undefined,
+      isAutomatic: /^auto-/i.test(headerOf(mail, "auto-submitted")),
       lines: tidyLines(lines.join("\n")),
     };
   } catch (error) {
@@ -12307,6 +12408,13 @@ function openMail(path: string): MailFile {
     });
   }
   return { ...readPastedMail(text), text };
+}
+
+/** A hedge may be no more than a footer, so a person judges it before anything is sent back. */
+function nextAfterRefusedMail(sendBack: string, judging?: string): Next {
+  if (judging === undefined) return { text: `send back: ${sendBack}` };
+  const text = "if that limits an answer, ask the owner about it. If not, a person runs";
+  return { text, command: judging };
 }
 
 /** Accounts for every line of the mail, with the lines that hedge first. */

@@ -58,6 +58,9 @@ const REPLIES = [
   ["2 failed, 2 test codes never came", { 2: "failed" }, "2 test codes never came"],
   ["3: confirmed 2: failed (no code)", { 2: "failed", 3: "confirmed" }, "(no code)"],
   ["Twilio: failed because it is locked", { 2: "failed" }, "because it is locked"],
+  ["Twilio (account, item 2): confirmed", { 2: "confirmed" }],
+  ["Twilio (account, item 3): confirmed", "R04"],
+  ["1: leave as is", { 1: "accept" }],
   ["all: recommended", { 1: "transfer" }],
   ["1-4: recommended", { 1: "transfer" }],
   ["2: recommended", "R02"],
@@ -148,12 +151,20 @@ Deno.test("leaving a card undecided takes a confirmation back, and never a failu
   assert.equal((await failuresIn(folder)).length, 1);
 });
 
-Deno.test("words after failed that bear on another answer are put to the relayer", async () => {
+Deno.test("words after failed are put to the relayer if the mail has another answer", async () => {
   await using folder = await withBoth();
-  const mail = "2: confirmed\n3: failed - and Twilio only worked with Sam there";
+  const mail = "2: confirmed\n3: failed - the code goes to Sam, same for the texts";
   const run = await relay(folder, mail, ["Twilio", ...VOUCH]);
   assert.match(run.stdout, /change any answer/);
   assert.equal((await scanned(folder)).confirmed.systems, 0);
+  assert.equal((await failuresIn(folder)).length, 1);
+});
+
+Deno.test("a confirmation from a clock that ran ahead does not block a later failure", async () => {
+  await using folder = await withBoth();
+  await relay(folder, sentOn("5 Jan 2099 10:00", "2: confirmed"), VOUCH);
+  const inAnHour = new Date(Date.now() + 3_600_000).toUTCString();
+  assert.equal((await relay(folder, sentOn(inAnHour, "2: failed"), VOUCH)).code, 0);
   assert.equal((await failuresIn(folder)).length, 1);
 });
 

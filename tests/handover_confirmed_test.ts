@@ -22,6 +22,19 @@ import {
 import { seeded } from "./support/random.ts";
 import { DENTAL_DAY } from "./support/sheet.ts";
 
+Deno.test("a longer life for export tests is said wherever READY is", async () => {
+  await using folder = await clientWith([account("Shop")]);
+  await sheet(folder);
+  const shown = async () => (await scan(folder, "--out", "out")).stdout;
+  assert.doesNotMatch(await shown(), /is usual/);
+  await folder.edit(REGISTER, (register) => register.max_export_age_days = 9999);
+  await sheet(folder);
+  await plan(folder);
+  for (const text of [await shown(), await folder.read("out/handover-plan.html")]) {
+    assert.match(text, /count for 9999 days, where 90 is usual/);
+  }
+});
+
 /** What a person types into a step of the checklist, by the words of its label. */
 const TYPED = [
   [/runbook/, "runbooks/job.md"],

@@ -138,6 +138,22 @@ Deno.test("a saved mail is kept whole, and must be from the owner's address", as
   assert.equal(await folder.read(`out/${(await lastEntry(folder)).email.file}`), mail);
 });
 
+Deno.test("an automatic reply is never the owner's word", async () => {
+  await using folder = await withSheet();
+  const mail = saved("1 Dec 2026 09:00 +0000", "a", "1: accept");
+  const marked = (value) => mail.replace("From:", `Auto-Submitted: ${value}\r\nFrom:`);
+  assert.match((await relay(folder, marked("auto-replied"), VOUCH)).stdout, /^R04 .*automatic/m);
+  assert.equal((await relay(folder, marked("no"), VOUCH)).code, 0);
+});
+
+Deno.test("parse leads to the gate when a hedge is all that stands in a mail's way", async () => {
+  await using folder = await withSheet();
+  await folder.write("mail.txt", "1: accept\n\nDo not copy this mail unless authorised.");
+  const run = await handover(folder, "parse", "out", "--email", "mail.txt", "--json");
+  assert.deepEqual([run.code, run.json().errors[0].code], [1, "R04"]);
+  assert.match(run.json().next.command, / reply .*--email mail\.txt/);
+});
+
 Deno.test("a mail in prose is recorded as the relayer understood it, and every document says so", async () => {
   await using folder = await withSheet();
   const mail = "Hola Sam,\n\nAdelante con tus recomendaciones.\n\nAna";

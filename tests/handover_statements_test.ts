@@ -134,6 +134,8 @@ const FIELDS = {
     "help@quillworks.example",
     "Sam",
     "robin",
+    "Sam Okafor",
+    "Robin Hale",
     "us",
     "Us (for now)",
     "new hire (starts Feb)",
@@ -144,7 +146,7 @@ const FIELDS = {
     "Una Knott",
     "Front desk",
     "Kim (not Fridays)",
-    "Sam Okafor",
+    "Sam Okafor (Linden)",
     "Robin and Lee",
     "Sam (Linden Florists)",
     "Robin at Linden, trained by Quill",
@@ -167,6 +169,27 @@ for (const [field, [code, systemWith, blanks, answers]] of Object.entries(FIELDS
     }
   });
 }
+
+Deno.test("a contact who may be the owner of the provider's mailbox closes no gap", async (t) => {
+  for (
+    const [mailbox, contact, isTheirs] of [
+      ["dan", "Dan Okafor", true],
+      ["dokafor", "Dan Okafor", true],
+      ["dan.okafor", "Dan Okafor", true],
+      ["dan.reed", "Dan Okafor", false],
+      ["dan", "Dan Okafor (Linden)", false],
+      ["sales", "Sales Manager", false],
+    ]
+  ) {
+    await t.step(`${contact}, beside ${mailbox}@`, async () => {
+      const ask = { off_switch: `Only ${contact.split(" ")[0]} can` };
+      const gaps = await gapsOf([job("A", { client_contact: contact }), job("B", ask)], {
+        provider_email: `${mailbox}@quillworks.example`,
+      });
+      assert.deepEqual([gaps.A, gaps.B], isTheirs ? ["H06", "H04"] : [undefined, undefined]);
+    });
+  }
+});
 
 Deno.test("a scan says why words that were typed do not count", async () => {
   await using folder = await clientWith([

@@ -29,7 +29,7 @@ Deno.test("done puts none of the provider's people in charge, unless the owner n
   }
   await decide(folder, "1: name Tom Okafor");
   await finished(folder, "1");
-  assert.equal((await systemIn(folder, "Texts")).client_contact, "Tom Okafor");
+  assert.equal((await systemIn(folder, "Texts")).client_contact, "Tom Okafor (Linden Florists)");
 });
 
 const RUNBOOKS = [

@@ -16,6 +16,8 @@ export interface Mail {
   /** When it was sent, in milliseconds since 1970. */
   sentMs?: number;
   messageId?: string;
+  /** Its headers say that a program sent it, as with an out-of-office reply (RFC 3834). */
+  isAutomatic?: boolean;
   /** The lines below the headers. */
   lines: string[];
 }
@@ -105,7 +107,8 @@ export function readSentTime(written: string = ""): number | undefined {
 }
 
 /** What is wrong with the sender that the mail's headers name, if anything is. */
-export function whyNotFrom({ from }: Mail, owner: Sender): string | undefined {
+export function whyNotFrom({ from, isAutomatic }: Mail, owner: Sender): string | undefined {
+  if (isAutomatic) return `the mail is an automatic reply, which ${owner.name} did not write`;
   if (from === undefined) return undefined;
   const sender = from.slice(0, LONGEST_OPENING);
   // A display name may itself look like an address. The real one comes last.

@@ -8,6 +8,7 @@ import { sha256 } from "./hashes.ts";
 import { isHedged } from "./hedges.ts";
 import { type Mail, readPastedMail, type Sender } from "./mail.ts";
 import type { MailReading, RelayedMail } from "./mail_reading.ts";
+import type { Next } from "./next.ts";
 import { isMailSource, readSavedMail } from "./saved_mail.ts";
 import { tell } from "./terminal.ts";
 import { decodeText, isDocumentFile, MIB, oneLine } from "./text.ts";
@@ -47,6 +48,13 @@ export function openMail(path: string): MailFile {
     });
   }
   return { ...readPastedMail(text), text };
+}
+
+/** A hedge may be no more than a footer, so a person judges it before anything is sent back. */
+export function nextAfterRefusedMail(sendBack: string, judging?: string): Next {
+  if (judging === undefined) return { text: `send back: ${sendBack}` };
+  const text = "if that limits an answer, ask the owner about it. If not, a person runs";
+  return { text, command: judging };
 }
 
 /** Accounts for every line of the mail, with the lines that hedge first. */

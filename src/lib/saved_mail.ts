@@ -54,6 +54,7 @@ export function readSavedMail(bytes: Uint8Array, path: string): Mail {
       from: senders[0][1].replace(/^[^<]*(?=<)/, (name) => decodeHeader(name).replace(/@/g, " ")),
       sentMs: readSentTime(headerOf(mail, "date")),
       messageId: headerOf(mail, "message-id") || undefined,
+      isAutomatic: /^auto-/i.test(headerOf(mail, "auto-submitted")),
       lines: tidyLines(lines.join("\n")),
     };
   } catch (error) {

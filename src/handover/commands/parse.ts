@@ -8,7 +8,7 @@ import { isObject, type JsonObject } from "../../lib/json.ts";
 import { unreadLines } from "../../lib/mail_reading.ts";
 import { carried, type Next, nextCommand } from "../../lib/next.ts";
 import { readRecord } from "../../lib/out_folder.ts";
-import { type MailFile, openMail } from "../../lib/relay.ts";
+import { type MailFile, nextAfterRefusedMail, openMail } from "../../lib/relay.ts";
 import { excerpt, phrase } from "../../lib/words.ts";
 import { MAX_REPLY_ERRORS, type Questions, type Reply, type ReplyError } from "../model/replies.ts";
 import { leftOutInWords, sentenceToSendBack, unansweredInWords } from "../pages/receipt.ts";
@@ -41,7 +41,13 @@ export function replySource(call: Call, typed: string | undefined): () => ReplyS
   return () => ({ text: readReplyFile(textPath) });
 }
 
-export function refuseReply(call: Call, found: ReplyError[], more: JsonObject = {}): number {
+/** `judging` is the command by which a person can record the reply all the same. */
+export function refuseReply(
+  call: Call,
+  found: ReplyError[],
+  more: JsonObject = {},
+  judging?: string,
+): number {
   const errors = found.slice(0, MAX_REPLY_ERRORS).map(({ code, message }) => ({ code, message }));
   const send_back = sentenceToSendBack(found);
   const lines = errors.map(({ code, message }) => `${code} ${message}`);
@@ -51,7 +57,7 @@ export function refuseReply(call: Call, found: ReplyError[], more: JsonObject = 
     errors,
     send_back,
     ...more,
-    next: { text: `send back: ${send_back}` },
+    next: nextAfterRefusedMail(send_back, judging),
   }, [
     ...lines,
     `reply NOT OK: ${errors.length} error(s)`,
@@ -133,11 +139,13 @@ export function parseCommand(call: Call): number {
   const unread = mailed && unreadLines(mailed.lines);
 
   const errors = [...reading.errors, ...reply.errors];
-  if (mailed && errors.length === 0) {
-    if (Object.keys(given).length === 0) errors.push(noAnswerIn(mailed, reply));
-    for (const line of mailed.lines.others.filter(isHedged)) errors.push(hedgeIn(line));
+  if (mailed && errors.length === 0 && Object.keys(given).length === 0) {
+    errors.push(noAnswerIn(mailed, reply));
   }
   if (errors.length > 0) return refuseReply(call, errors, unread?.json);
+  const next = nextAfterParse(call, questions);
+  const hedges = mailed?.lines.others.filter(isHedged).map(hedgeIn) ?? [];
+  if (hedges.length > 0) return refuseReply(call, hedges, unread?.json, next.command);
 
   const answered = Object.keys(given).map(Number).map((n) => {
     const person = people[n] ? ` ${people[n]}` : "";
@@ -153,7 +161,7 @@ export function parseCommand(call: Call): number {
     words,
     left_out: leftOut,
     ...unread?.json,
-    next: nextAfterParse(call, questions),
+    next,
   };
   const { held, unanswered } = undecidedAfter(questions, given);
   finish(call, json, [

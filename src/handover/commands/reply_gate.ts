@@ -3,10 +3,8 @@ import { stale } from "../../lib/chain.ts";
 import { dayInWords } from "../../lib/dates.ts";
 import type { Refusal } from "../../lib/errors.ts";
 import { askYesOrNo, notConfirmed, requireOwnerName, requireYes } from "../../lib/gate.ts";
-import { isHedged } from "../../lib/hedges.ts";
 import { type Mail, readPastedMail } from "../../lib/mail.ts";
 import { needsJudgement, type RelayedMail } from "../../lib/mail_reading.ts";
-import { foldName } from "../../lib/names.ts";
 import {
   askIfTypedIntoQuote,
   askWhatToLeave,
@@ -71,7 +69,7 @@ export async function settleMail(
   const { questions, entries } = gate;
   const reading = readMailedReply(mail, questions, readAs);
   const { choices, lines } = reading;
-  const outdated = answeredSince(entries, mail.sentMs);
+  const outdated = answeredSince(entries, mail.sentMs, Date.now());
   const own = answersOf(choices, questions, outdated);
   const quoted = choicesFromQuote(choices, reading.quotedChoices, questions);
   const errors = [...reading.errors, ...own.errors];
@@ -111,7 +109,7 @@ export async function settleMail(
     if (reply.errors.length > 0) return { errors: reply.errors };
     show(["", "With the answers from the quote:", ...spelledOut(reply, gate)]);
   }
-  const doubts = wordsThatMayLimit(reply, questions);
+  const doubts = wordsThatMayLimit(reply);
   if (doubts.length > 0) {
     show(doubts.map((words) => oneLine(`Not read, and for you to judge: ${words}`)));
   }
@@ -138,15 +136,9 @@ export async function settleMail(
 }
 
 /** The words after `failed` are not read, yet they may put another answer of the mail in doubt. */
-function wordsThatMayLimit({ given, words }: Reply, { items }: Questions): string[] {
-  const others = Object.keys(given).filter((n) => given[n] !== "failed");
-  if (others.length === 0) return [];
-  const names = others.map((n) => foldName(items.get(Number(n))?.system ?? n));
-  return [...new Set(Object.values(words))].filter((text) => {
-    const folded = foldName(text);
-    return isHedged(text) || text.match(/\d+/g)?.some((n) => others.includes(n)) ||
-      names.some((name) => folded.includes(name));
-  });
+function wordsThatMayLimit({ given, words }: Reply): string[] {
+  const hasOthers = Object.values(given).some((answer) => answer !== "failed");
+  return hasOthers ? [...new Set(Object.values(words))] : [];
 }
 
 /** The relayer may type numbers and ranges, a system's name, or "all" for this mail's answers. */

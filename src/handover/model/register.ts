@@ -141,3 +141,6 @@ export function costInWords({ monthly, currency }: Billing): string {
 export function namesInWords(systems: { name: string }[], most: number): string {
   return fewInWords(systems.map(({ name }) => name), most);
 }
+
+/** How long the test of an export counts, unless the register says otherwise. */
+export const USUAL_EXPORT_AGE_DAYS = 90;

@@ -68,7 +68,7 @@ export interface People {
   /** True for words that name the provider or one of its people. */
   isProviders(words: string): boolean;
   /**
-   * True for a contact such as "Sam at Quill", or a bare "Sam" where that is one of the provider's
+   * True for a contact such as "Sam at Quill", or a name that may be that of one of the provider's
    * people. One that names the client too, such as "Sam (Linden)", is the client's.
    */
   isProvidersContact(contact: string): boolean;
@@ -78,7 +78,7 @@ export interface People {
 
 /** Mailboxes that any business has, and that so name no person. */
 const COMMON_MAILBOX =
-  /^(?:admin|accounts|billing|contact|hello|help|info|mail|office|ops|support|team)$/;
+  /^(?:admin|accounts|billing|contact|hello|help|info|mail|office|ops|projects|sales|studio|support|team)$/;
 
 function partiesIn({ systems }: Register): Party[] {
   const parties = new Set<Party | undefined>();
@@ -94,6 +94,23 @@ function namesClient(words: string[], { client, provider }: Register): boolean {
   const name = foldedWords(client);
   const shortName = name.find((word) => word.length > 3 && !foldedWords(provider).includes(word));
   return name.every((word) => words.includes(word)) || words.includes(shortName ?? "");
+}
+
+/**
+ * The names of the provider's people that come without a surname, as in "sam@" or "sreed@". A first
+ * name is left out if a surname is given for it elsewhere.
+ */
+function shortNamesAmong(parties: string[]): Set<string> {
+  const names = parties.map((party) => foldedWords(party.split(/[@(,]| (?:at|from|of) /)[0]));
+  const withSurname = new Set(names.filter(({ length }) => length > 1).map(([first]) => first));
+  return new Set(names.flatMap(([first]) => first && !withSurname.has(first) ? first : []));
+}
+
+/** The ways in which a mailbox shortens a name such as "Sam Reed". */
+function shortFormsOf(words: string[]): string[] {
+  const first = words[0];
+  const last = words[words.length - 1];
+  return words.length > 2 ? [] : [first, first + last, first[0] + last, first + last[0]];
 }
 
 /** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
@@ -112,17 +129,21 @@ export function peopleIn(register: Register): People {
   const ownWords = foldedWords(owner.name);
   const isTheirName = (word: string): boolean =>
     theirWords.has(word) && !ownWords.includes(word) && !COMMON_MAILBOX.test(word);
+  const shortNames = shortNamesAmong([providerEmail, ...theirs]);
+  const isTheirShortName = (name: string): boolean => shortNames.has(name) && isTheirName(name);
   const isProvidersContact = onceForEach((contact) => {
     const words = foldedWords(contact);
     if (contact === CLIENT || words.length === 0) return false;
-    const seemsTheirs = namesProvider(contact) || words.every(isTheirName);
+    const seemsTheirs = namesProvider(contact) || words.every(isTheirName) ||
+      shortFormsOf(words).some(isTheirShortName);
     return seemsTheirs && !namesClient(words, register);
   });
-  const contacts = [...new Set(systems.map(({ contact }) => contact))]
-    .filter((contact) => !isProvidersContact(contact));
+  const allContacts = [...new Set(systems.map(({ contact }) => contact))];
+  const contacts = allContacts.filter((contact) => !isProvidersContact(contact));
   const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
   const staff = new Set(
-    [providerEmail, ...theirs].map((party) => foldedWords(party)[0])
+    [providerEmail, ...theirs, ...allContacts.filter(isProvidersContact)]
+      .map((party) => foldedWords(party)[0])
       .filter((name) =>
         name?.length > 1 && !clients.has(name) && !COMMON_MAILBOX.test(name) && name !== "the"
       ),

@@ -7,7 +7,13 @@ import { holdsSecret, secretPaths } from "../../lib/secrets.ts";
 import { nearest } from "../../lib/slips.ts";
 import { onceForEach } from "../../lib/text.ts";
 import { asMailAddress, Unreadable } from "../../lib/values.ts";
-import { positionOf, PROVIDER, type Register, type System } from "../model/register.ts";
+import {
+  positionOf,
+  PROVIDER,
+  type Register,
+  type System,
+  USUAL_EXPORT_AGE_DAYS,
+} from "../model/register.ts";
 import { KEYS, TOP_VERDICT_KEYS } from "../model/schema.ts";
 import { asClientsPerson, type Parties, partiesOf, type People, peopleIn } from "./parties.ts";
 import { onlyAsksProvider } from "./runbooks.ts";
@@ -43,7 +49,7 @@ export function readRegister(value: unknown, around: Surroundings): Register {
       name: named("client_owner", "the name of the person whose answers count"),
       email: top.read("client_owner_email", asMailAddress) ?? "",
     },
-    maxExportAgeDays: top.read("max_export_age_days", asDayCount) ?? 90,
+    maxExportAgeDays: top.read("max_export_age_days", asDayCount) ?? USUAL_EXPORT_AGE_DAYS,
     maxDrillAgeDays: top.read("max_drill_age_days", asDayCount),
     reviewAfterDays: top.read("review_after_days", asDayCount) ?? 365,
     systems: [],

@@ -164,14 +164,24 @@ function sortQuotedLine(written: string, sheet: Sheet, reading: MailedReading): 
   for (const choice of choices) if (choice.scope.kind !== "all") reading.quotedChoices.push(choice);
 }
 
-/** An owner may copy an item's system into brackets, as in "1 (Domain): transfer". */
+/**
+ * An owner may copy an item's system into brackets, as in "1 (Domain): transfer", or copy a card's
+ * heading, as in "Domain (account, items 1 to 3): recommended". The numbers are what counts.
+ */
 function withoutSystemNames(line: string, { items }: Questions): string {
   if (!line.includes("(")) return line;
-  const bracketed = /(\d{1,9})(\W{0,3}[a-z]{0,11}) ?\(([^()]{1,200})\)/gi;
-  return line.replace(bracketed, (whole, n, word, name) => {
+  const isOf = (name: string, n: string): boolean => {
     const system = items.get(Number(n))?.system;
-    return system && nameKey(system) === nameKey(name) ? n + word.trimEnd() : whole;
-  });
+    return system !== undefined && nameKey(system) === nameKey(name);
+  };
+  const heading = /^(.{1,200}) \([a-z ]{1,20}, items? (\d{1,9})(?: to (\d{1,9}))?\)(?= ?[:=-])/i;
+  const bracketed = /(\d{1,9})(\W{0,3}[a-z]{0,11}) ?\(([^()]{1,200})\)/gi;
+  return line
+    .replace(heading, (whole, name, first, last) => {
+      if (!isOf(name, first) || !isOf(name, last ?? first)) return whole;
+      return last ? `${first}-${last}` : first;
+    })
+    .replace(bracketed, (whole, n, word, name) => isOf(name, n) ? n + word.trimEnd() : whole);
 }
 
 function unreadable(line: string, from: number): ReplyError {

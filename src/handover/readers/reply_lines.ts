@@ -28,6 +28,7 @@ const PHRASES = new Map<string, string>([
   [CHOICE_LABELS.mend, "recommended"],
   [TOPICS.replacement.means, "recommended"],
   [CHOICE_LABELS.leave, "accept"],
+  ...["leave as it is", "leave it as is", "leave as is"].map((words) => [words, "accept"]),
   [CHOICE_LABELS.stop, STOP_USING],
   [CHOICE_LABELS.later, "hold"],
   [CHOICE_LABELS.untried, "hold"],

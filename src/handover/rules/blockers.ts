@@ -55,7 +55,7 @@ function faultInWords({ step, words }: Claim, register: Register): string | unde
   if (holdsSecret(words)) {
     return "its words hold what looks like a secret; say where that is kept instead";
   }
-  // This is stricter than the reader of the register, which takes "Sam Jones" on trust.
+  // This is stricter than the reader of the register, which takes "Sam (Linden)" on trust.
   const isOtherName = step.kind === "contact" && !step.person &&
     !isSameName(words, register.provider);
   if (isOtherName && peopleIn(register).isProviders(words)) {

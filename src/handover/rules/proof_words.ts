@@ -1,6 +1,6 @@
 /** Says whose word a READY rests on, in the same sentences wherever it is shown. */
 import { counted, fewInWords, figure, phrase } from "../../lib/words.ts";
-import type { Register } from "../model/register.ts";
+import { type Register, USUAL_EXPORT_AGE_DAYS } from "../model/register.ts";
 import type { ConfirmedCount, FailedCheck, Proof } from "./proof.ts";
 
 /** The detail of an H11. */
@@ -22,7 +22,14 @@ export function leftOfChecks({ failures, toEnd }: Proof): string[] {
 }
 
 export function confirmedInWords(confirmed: ConfirmedCount, register: Register): string {
-  return phrase([countInWords(confirmed, register), takenOffInWords(confirmed, register)]);
+  const { provider, maxExportAgeDays } = register;
+  return phrase([
+    countInWords(confirmed, register),
+    takenOffInWords(confirmed, register),
+    maxExportAgeDays > USUAL_EXPORT_AGE_DAYS &&
+    `${provider} lets the test of an export count for ${figure(maxExportAgeDays)} days, where ` +
+      `${USUAL_EXPORT_AGE_DAYS} is usual.`,
+  ]);
 }
 
 function countInWords({ systems, of }: ConfirmedCount, register: Register): string {

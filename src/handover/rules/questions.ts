@@ -1,5 +1,6 @@
 /** Works out from the history what a reply may still answer, given that mail can arrive late. */
 import { fingerprintOf, type Stamp } from "../../lib/chain.ts";
+import { DAY_MS } from "../../lib/dates.ts";
 import type { Mail, Sender } from "../../lib/mail.ts";
 import { answerOfCheck } from "../model/checks.ts";
 import { CLOSINGS } from "../model/decisions.ts";
@@ -67,11 +68,21 @@ export function questionsOf(standing: Standing, owner: Sender, age?: MailAge): Q
  * The items that the owner has answered since a mail was sent. An answer is as old as its own mail,
  * or as its recording where that has no date. A mail with no date counts as new.
  */
-export function answeredSince(entries: Entry[], sentMs?: number): Set<number> {
+export function answeredSince(
+  entries: Entry[],
+  sentMs: number | undefined,
+  nowMs: number,
+): Set<number> {
   const answered = new Set<number>();
   if (sentMs === undefined) return answered;
   for (const entry of entries) {
-    if (entry.event !== "decision" || Date.parse(entry.email?.sent ?? entry.at) <= sentMs) continue;
+    if (entry.event !== "decision") continue;
+    const recordedMs = Date.parse(entry.at);
+    const datedMs = Date.parse(entry.email?.sent ?? entry.at);
+    // A mail that is dated long after its recording came from a wrong clock. Its date can be compared
+    // only with that of another such mail.
+    const isMisdated = datedMs > recordedMs + DAY_MS && sentMs <= nowMs + DAY_MS;
+    if ((isMisdated ? recordedMs : datedMs) <= sentMs) continue;
     for (const n of Object.keys(entry.answers)) answered.add(Number(n));
   }
   return answered;
