@@ -104,6 +104,9 @@ async function dispatch(tool: Tool, argv: string[]): Promise<number> {
 
 /** Runs one command and gives its exit code. Every refusal is printed here. */
 export async function runTool(tool: Tool, argv: string[]): Promise<number> {
+  // This takes the tool's top level off the stack. Otherwise the first error, even that of a file
+  // which is rightly missing, has V8 parse the whole tool again to find its line.
+  await Promise.resolve();
   try {
     return await dispatch(tool, argv);
   } catch (error) {
