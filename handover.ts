@@ -6055,13 +6055,6 @@ function shortNamesAmong(parties: string[]): Set<string> {
   return new Set(names.flatMap(([first]) => first && !withSurname.has(first) ? first : []));
 }
 
-/** The ways in which a mailbox shortens a name such as "Sam Reed". */
-function shortFormsOf(words: string[]): string[] {
-  const first = words[0];
-  const last = words[words.length - 1];
-  return words.length > 2 ? [] : [first, first + last, first[0] + last, first + last[0]];
-}
-
 /** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
 function peopleIn(register: Register): People {
   const { client, provider, providerEmail, owner, systems } = register;
@@ -6084,7 +6077,7 @@ function peopleIn(register: Register): People {
     const words = foldedWords(contact);
     if (contact === CLIENT || words.length === 0) return false;
     const seemsTheirs = namesProvider(contact) || words.every(isTheirName) ||
-      shortFormsOf(words).some(isTheirShortName);
+      (words.length === 2 && mailboxesOf(words).some(isTheirShortName));
     return seemsTheirs && !namesClient(words, register);
   });
   const allContacts = [...new Set(systems.map(({ contact }) => contact))];
@@ -12572,6 +12565,13 @@ function foldKey(key: string): string {
 /** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
 function wordsOfKey(key: string): string[] {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
+}
+
+/** The usual mailboxes of a person, such as "sam" and "sreed", from the folded words of the name. */
+function mailboxesOf(name: string[]): string[] {
+  const [first] = name;
+  const last = name[name.length - 1];
+  return [first, last, name.join(""), first[0] + last, first + last[0]];
 }
 
 // ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────

@@ -3484,10 +3484,8 @@ class Parties {
     const name = fullNameIn(person);
     if (!name) return;
     const address = splitAddress(login);
-    const surname = name[name.length - 1];
-    const mailboxes = [name[0], surname, name.join(""), name[0][0] + surname, name[0] + surname[0]];
-    const isTheirs = address && mailboxes.includes(wordsOfName(address.mailbox).join(""));
-    const sides = isTheirs ? this.sidesOfDomain(address.domain) : [];
+    const isTheirs = isMailboxOf(name, login);
+    const sides = address && isTheirs ? this.sidesOfDomain(address.domain) : [];
     this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
   }
 
@@ -3529,6 +3527,18 @@ class Parties {
     if (this.isProvidersName(name)) return true;
     return name.some((word) => this.domains.provider.has(word) && !this.short.client.has(word)) ||
       this.mentionsProvider(asides.join(" "));
+  }
+
+  /**
+   * `handover.ts` doubts a contact whose name fits the provider's address. If this file shows that
+   * the person is the client's, the name says so.
+   */
+  asContact(text: string): string {
+    const { client, providerEmail } = this.names;
+    const name = fullNameIn(text);
+    const isNamesake = name && this.people.sideOf(name) === "client" &&
+      isMailboxOf(name, providerEmail);
+    return isNamesake ? `${text} (${client})` : text;
   }
 
   /** A warning for a party that was read one way, though its first name may mean another. */
@@ -3621,6 +3631,10 @@ class Parties {
     const isOwners = domain === splitAddress(this.names.ownerEmail)?.domain;
     return sidesThatFit(isOwners || fits("client"), fits("provider"));
   }
+}
+
+function isMailboxOf(name: string[], address: string): boolean {
+  return mailboxesOf(name).includes(wordsOfName(splitAddress(address)?.mailbox ?? "").join(""));
 }
 
 function sidesThatFit(client: boolean, provider: boolean): Party[] {
@@ -5927,7 +5941,8 @@ function readAdmins(cell: Cell): string[] | undefined {
 function readContact(cell: Cell): string | Unreadable {
   const party = readParty(cell);
   if (party === "client") return cell.text;
-  if (party !== cell.text || !cell.sheet.parties.isProvidersPerson(party)) return party;
+  if (party !== cell.text) return party;
+  if (!cell.sheet.parties.isProvidersPerson(party)) return cell.sheet.parties.asContact(party);
   cell.warn(
     "names the provider, so the contact is read as the provider; for one of the client's people, " +
       "write the client's name in brackets after theirs",
@@ -7258,6 +7273,13 @@ function foldKey(key: string): string {
 /** The words of a key, whether it is written `max_age`, `max-age`, `max.age` or `maxAge`. */
 function wordsOfKey(key: string): string[] {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
+}
+
+/** The usual mailboxes of a person, such as "sam" and "sreed", from the folded words of the name. */
+function mailboxesOf(name: string[]): string[] {
+  const [first] = name;
+  const last = name[name.length - 1];
+  return [first, last, name.join(""), first[0] + last, first + last[0]];
 }
 
 // ── lib/domains.ts ───────────────────────────────────────────────────────────────────────────────

@@ -2980,6 +2980,13 @@ function wordsOfKey(key: string): string[] {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
 }
 
+/** The usual mailboxes of a person, such as "sam" and "sreed", from the folded words of the name. */
+function mailboxesOf(name: string[]): string[] {
+  const [first] = name;
+  const last = name[name.length - 1];
+  return [first, last, name.join(""), first[0] + last, first + last[0]];
+}
+
 // ── lib/slips.ts ─────────────────────────────────────────────────────────────────────────────────
 // Guesses the word that was meant, where one was mistyped.
 

@@ -163,6 +163,16 @@ Deno.test("two people with one first name each stay on their own side", async ()
   assert.doesNotMatch(stderr, /warning/);
 });
 
+Deno.test("a client's person whose name fits the provider's address is marked as the client's", async () => {
+  const rows = [
+    ["Name", "Kind", "Admins", "Login email", "Contact"],
+    ["A", "account", "Tom Reece", "tom@brightwater.example", ""],
+    ["B", "automation", "", "", "Tom Reece"],
+  ];
+  const { systems } = await imported(csv(rows), "--provider-email", "tom@kestrel.example");
+  assert.equal(systems[1].client_contact, "Tom Reece (Brightwater Physio)");
+});
+
 Deno.test("a first name that leaves the side in doubt gets a warning with the remedy", async () => {
   const { systems, stderr } = await imported(csv([
     ["Name", "Kind", "Login email", "Contact"],

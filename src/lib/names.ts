@@ -29,3 +29,10 @@ export function foldKey(key: string): string {
 export function wordsOfKey(key: string): string[] {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase().split(/[\s._-]+/).filter(Boolean);
 }
+
+/** The usual mailboxes of a person, such as "sam" and "sreed", from the folded words of the name. */
+export function mailboxesOf(name: string[]): string[] {
+  const [first] = name;
+  const last = name[name.length - 1];
+  return [first, last, name.join(""), first[0] + last, first + last[0]];
+}

@@ -2,7 +2,7 @@
 import { isUnknown } from "../../lib/blanks.ts";
 import { PUBLIC_MAIL, registeredLabel } from "../../lib/domains.ts";
 import type { Fields, Remarks } from "../../lib/fields.ts";
-import { foldName } from "../../lib/names.ts";
+import { foldName, mailboxesOf } from "../../lib/names.ts";
 import { onceForEach } from "../../lib/text.ts";
 import {
   CLIENT,
@@ -106,13 +106,6 @@ function shortNamesAmong(parties: string[]): Set<string> {
   return new Set(names.flatMap(([first]) => first && !withSurname.has(first) ? first : []));
 }
 
-/** The ways in which a mailbox shortens a name such as "Sam Reed". */
-function shortFormsOf(words: string[]): string[] {
-  const first = words[0];
-  const last = words[words.length - 1];
-  return words.length > 2 ? [] : [first, first + last, first[0] + last, first + last[0]];
-}
-
 /** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
 export function peopleIn(register: Register): People {
   const { client, provider, providerEmail, owner, systems } = register;
@@ -135,7 +128,7 @@ export function peopleIn(register: Register): People {
     const words = foldedWords(contact);
     if (contact === CLIENT || words.length === 0) return false;
     const seemsTheirs = namesProvider(contact) || words.every(isTheirName) ||
-      shortFormsOf(words).some(isTheirShortName);
+      (words.length === 2 && mailboxesOf(words).some(isTheirShortName));
     return seemsTheirs && !namesClient(words, register);
   });
   const allContacts = [...new Set(systems.map(({ contact }) => contact))];

@@ -204,7 +204,8 @@ function readAdmins(cell: Cell): string[] | undefined {
 function readContact(cell: Cell): string | Unreadable {
   const party = readParty(cell);
   if (party === "client") return cell.text;
-  if (party !== cell.text || !cell.sheet.parties.isProvidersPerson(party)) return party;
+  if (party !== cell.text) return party;
+  if (!cell.sheet.parties.isProvidersPerson(party)) return cell.sheet.parties.asContact(party);
   cell.warn(
     "names the provider, so the contact is read as the provider; for one of the client's people, " +
       "write the client's name in brackets after theirs",

@@ -3,7 +3,7 @@
  * them as the provider opens one. So the rules for the client are strict, and the others generous.
  */
 import { PUBLIC_MAIL, registeredLabel } from "../../lib/domains.ts";
-import { foldName } from "../../lib/names.ts";
+import { foldName, mailboxesOf } from "../../lib/names.ts";
 import { Unreadable } from "../../lib/values.ts";
 import { addressIn, DOMAIN, splitAddress } from "../model/addresses.ts";
 import type { Report } from "../model/report.ts";
@@ -112,10 +112,8 @@ export class Parties {
     const name = fullNameIn(person);
     if (!name) return;
     const address = splitAddress(login);
-    const surname = name[name.length - 1];
-    const mailboxes = [name[0], surname, name.join(""), name[0][0] + surname, name[0] + surname[0]];
-    const isTheirs = address && mailboxes.includes(wordsOfName(address.mailbox).join(""));
-    const sides = isTheirs ? this.sidesOfDomain(address.domain) : [];
+    const isTheirs = isMailboxOf(name, login);
+    const sides = address && isTheirs ? this.sidesOfDomain(address.domain) : [];
     this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
   }
 
@@ -157,6 +155,18 @@ export class Parties {
     if (this.isProvidersName(name)) return true;
     return name.some((word) => this.domains.provider.has(word) && !this.short.client.has(word)) ||
       this.mentionsProvider(asides.join(" "));
+  }
+
+  /**
+   * `handover.ts` doubts a contact whose name fits the provider's address. If this file shows that
+   * the person is the client's, the name says so.
+   */
+  asContact(text: string): string {
+    const { client, providerEmail } = this.names;
+    const name = fullNameIn(text);
+    const isNamesake = name && this.people.sideOf(name) === "client" &&
+      isMailboxOf(name, providerEmail);
+    return isNamesake ? `${text} (${client})` : text;
   }
 
   /** A warning for a party that was read one way, though its first name may mean another. */
@@ -249,6 +259,10 @@ export class Parties {
     const isOwners = domain === splitAddress(this.names.ownerEmail)?.domain;
     return sidesThatFit(isOwners || fits("client"), fits("provider"));
   }
+}
+
+function isMailboxOf(name: string[], address: string): boolean {
+  return mailboxesOf(name).includes(wordsOfName(splitAddress(address)?.mailbox ?? "").join(""));
 }
 
 function sidesThatFit(client: boolean, provider: boolean): Party[] {
