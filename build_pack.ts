@@ -564,11 +564,16 @@ function linkScript(modules: CompiledModule[]): string {
   const uses = Map.groupBy(statements.flatMap(declarationsUsedBy), (declaration) => declaration);
   const usesOf = (statement: Linked): number => uses.get(statement)?.length ?? 0;
   const mostUsedFirst = statements.toSorted((a, b) => usesOf(b) - usesOf(a));
-  const names = shortNames(mostUsedFirst, TOP_NAMES.filter((name) => !taken.has(name)), "$");
+  const free = TOP_NAMES.filter((name) => !taken.has(name));
+  const names = shortNames(mostUsedFirst, free, "$");
+  const properties = shortNames(costlyProperties(statements), free.slice(names.size), "$_");
   // An arrow function is not hoisted, so the functions that become arrows go first.
   const isArrow = ({ tokens }: Linked): boolean => isPlainFunction(tokens.map(({ text }) => text));
   const ordered = [...statements.filter(isArrow), ...statements.filter((one) => !isArrow(one))];
-  const lines = [`let ${UNSET};`, ...ordered.map((statement) => printStatement(statement, names))];
+  const lines = [
+    `let ${[UNSET, ...[...properties].map(([text, name]) => `${name}="${text}"`)]};`,
+    ...ordered.map((statement) => printStatement(statement, names, properties)),
+  ];
   // Declarations that follow one another share a single `let`.
   const isDeclaration = (at: number): boolean => lines[at]?.startsWith("let ") ?? false;
   return lines.map((line, at) => {
@@ -627,13 +632,30 @@ function neededOf(statements: Linked[]): Linked[] {
   return statements.filter((statement) => needed.has(statement));
 }
 
+/** A property is given a variable, and written `[ab]`, if that saves more characters than this. */
+const LEAST_SAVING = 60;
+
+/** The names of properties, such as `length`, that take up the most room. */
+function costlyProperties(statements: Linked[]): string[] {
+  const uses = statements.flatMap(({ tokens }) =>
+    tokens.filter(({ role }, at) => role === "other" && tokens[at - 1]?.text === ".")
+  );
+  return [...Map.groupBy(uses, ({ text }) => text)]
+    .filter(([text, { length }]) => (`.${text}`.length - "[ab]".length) * length > LEAST_SAVING)
+    .map(([text]) => text);
+}
+
 /** When the `free` names run out, the rest are numbered after the `prefix`. */
 function shortNames<Named>(items: Named[], free: string[], prefix: string): Map<Named, string> {
   return new Map(items.map((item, at) => [item, free[at] ?? `${prefix}${at}`]));
 }
 
 /** Variables that share a name also share their short name, so each inner one hides the same outer one. */
-function printStatement(statement: Linked, topNames: Map<Linked, string>): string {
+function printStatement(
+  statement: Linked,
+  topNames: Map<Linked, string>,
+  properties: Map<string, string>,
+): string {
   const { tokens, scope } = statement;
   const bound = namesBoundIn(statement);
   const kept = variablesOf(statement).filter((name) => !bound.has(name));
@@ -647,7 +669,11 @@ function printStatement(statement: Linked, topNames: Map<Linked, string>): strin
     if (role === "other" || !name) return text;
     return role === "shorthand" ? `${text}:${name}` : name;
   });
-  return compacted(written);
+  return compacted(written.flatMap((text, at) => {
+    if (text === "." && properties.has(written[at + 1])) return [];
+    const name = written[at - 1] === "." && properties.get(text);
+    return name ? ["[", name, "]"] : text;
+  }));
 }
 
 // ── rules/compacting.ts ──────────────────────────────────────────────────────────────────────────
