@@ -283,13 +283,22 @@ export class Page {
 
   /** Waits until the first match can be seen and is not covered, then clicks its middle. */
   async click(selector: string): Promise<void> {
+    // The page may scroll between the aim and the press. Such a click is swallowed, and made again.
+    do await this.aimAndClick(selector); while (
+      await this.evaluate(() => globalThis.lastClick?.end() === "missed").catch(() => false)
+    );
+  }
+
+  private async aimAndClick(selector: string): Promise<void> {
     const point = await this.waitFor(`(() => {
       const element = document.querySelector(${JSON.stringify(selector)});
       if (!element?.checkVisibility()) return;
       element.scrollIntoView({ block: "center", behavior: "instant" });
       const box = element.getClientRects()[0];
       const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-      return element.contains(document.elementFromPoint(x, y)) && { x, y };
+      if (!element.contains(document.elementFromPoint(x, y))) return;
+      globalThis.lastClick = (${watchClick})(${JSON.stringify(selector)});
+      return { x, y };
     })()`);
     for (const type of ["mousePressed", "mouseReleased"]) {
       await this.send("Input.dispatchMouseEvent", {
@@ -373,4 +382,19 @@ export class Page {
     await this.#stop();
     await closed;
   }
+}
+
+/** Runs in the page. If the next press is beside its aim, the page does not get that click. */
+function watchClick(selector: string): { end(): string } {
+  const stop = new AbortController();
+  let outcome = "";
+  for (const type of ["mousedown", "mouseup", "click"]) {
+    addEventListener(type, (event) => {
+      outcome ||= event.target.closest(selector) ? "hit" : "missed";
+      if (outcome === "hit") return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }, { capture: true, signal: stop.signal });
+  }
+  return { end: () => (stop.abort(), outcome) };
 }
