@@ -183,3 +183,16 @@ browserTest(
     }
   },
 );
+
+Deno.test("a stop that is recorded days after its date gets a caution", async (t) => {
+  for (const [daysAgo, isSaid] of [[1, false], [6, true]]) {
+    await t.step(`${daysAgo} days ago`, async () => {
+      await using folder = await runningPilot();
+      await sign(folder);
+      const stopped = { on: dayFromNow(-daysAgo), reason: "The office is moving." };
+      await folder.edit("results.json", (results) => results.stopped = stopped);
+      const { cautions } = (await score(folder, "--json")).json();
+      assert.equal(/but was first recorded on/.test(cautions.join()), isSaid);
+    });
+  }
+});

@@ -56,11 +56,36 @@ Deno.test("each recipe reads the first sheet with its columns, and a fault names
   assert.match((await compute({ ...SUM, value: "Other" }, files)).faults[0], /"Other": is missing/);
 });
 
-Deno.test("a later sheet with rows for the recipe is named as not read", async () => {
-  const rows = [["Day", "N"], [DAY, 5]];
-  const book = workbookOf({ Flats: rows, Notes: [["Text"]], Houses: rows, Spare: [rows[0]] });
-  const { value, working } = await compute(SUM, { "a.xlsx": book });
-  assert.deepEqual([value, working.unreadSheets], [5, ['a.xlsx, sheet "Houses"']]);
+Deno.test("another sheet is named as not read only if its rows might count", async (t) => {
+  const header = ["Id", "Day", "N"];
+  for (
+    const [name, rows, isNamed] of [
+      ["the same columns", [header, ["b", DAY, 5]], true],
+      ["a slip in a heading", [["Id", "Day", "N?"], ["b", DAY, 5]], true],
+      ["hidden", [header, ["b", DAY, 5]], true],
+      ["before the pilot", [header, ["b", "2026-11-02", 5]], false],
+      ["rows that are counted already", [header, ["a", DAY, 5]], false],
+      ["no rows", [header], false],
+      ["another kind of table", [["Day", "Total"], [DAY, 5]], false],
+    ]
+  ) {
+    await t.step(name, async () => {
+      const north = { North: [header, ["a", DAY, 5]] };
+      const sheets = name === "hidden"
+        ? { hidden: rows.with(1, ["b", DAY, 7]), ...north }
+        : { ...north, [name]: rows };
+      const book = workbookOf(sheets, { hidden: ["hidden"] });
+      const { value, working } = await compute({ ...SUM, id: "Id" }, { "a.xlsx": book });
+      assert.deepEqual([value, working.unreadSheets?.length], [5, isNamed ? 1 : undefined]);
+    });
+  }
+});
+
+Deno.test("a time as JavaScript prints it is read with its offset", async () => {
+  const time = "Tue Jan 12 2027 14:05:00 GMT+1300 (New Zealand Daylight Time)";
+  const recipe = { ...SUM, value: { minutes_between: ["Day", "End"] } };
+  const { value } = await compute(recipe, { "a.csv": `Day,End\n${time},2027-01-12T01:35:00Z` });
+  assert.equal(value, 30);
 });
 
 Deno.test("rows that give way are noted, unless they are the same or the dates show why", async (t) => {

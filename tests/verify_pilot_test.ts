@@ -86,7 +86,7 @@ browserTest("an honest report agrees with her own export, and with nothing less"
 browserTest("rows of her own that the figures pass over keep them from agreeing", async (page) => {
   await using folder = await signedByMail();
   const [header, ...rows] = await rowsOf(folder, ["mine.csv"]);
-  const halves = { Flats: [header, ...rows], Houses: [header, rows[0]] };
+  const halves = { Flats: [header, ...rows], Houses: [header, rows.at(-9).with(0, "R-1")] };
   await folder.write("exports/repairs-all.xlsx", workbookOf(halves));
   await folder.edit("results.json", (results) => results.evidence = ["exports/repairs-all.xlsx"]);
   const { verdict, cautions } = await scoreNow(folder);
@@ -312,6 +312,9 @@ browserTest(
     const both = await check(page, folder, REPORT, "first.html", "second.html");
     assert.match(both.headline, /^Not enough to tell: every figure is the word of/);
     assert.match(both.text, /typed in.*Time spent on invoices: 3\.5.*the ones that you were sent/s);
+    const unvouched = /They are an amendment, and the verdict rests on it/;
+    assert.match(both.text, unvouched);
+    assert.doesNotMatch((await paste(page, await fingerprintsKept(folder))).text, unvouched);
 
     await folder.edit("pilot.json", (terms) => terms.fee.amount_usd = 5000);
     await sheet(folder);

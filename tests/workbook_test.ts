@@ -88,9 +88,13 @@ Deno.test("the XML of other writers reads too", async (t) => {
   ) await t.step(form, async () => assert.deepEqual(await cellsOf(withRows(xml)), [cells]));
 });
 
-Deno.test("hidden sheets are left out", async () => {
+Deno.test("a hidden sheet is marked", async () => {
   const bytes = workbookOf({ Old: [["a"]], "R&D": [["b"]] }, { hidden: ["Old"] });
-  assert.deepEqual((await openWorkbook(bytes, "f.xlsx")).map(({ name }) => name), ["R&D"]);
+  const sheets = await openWorkbook(bytes, "f.xlsx");
+  assert.deepEqual(sheets.map(({ name, isHidden }) => [name, isHidden]), [["Old", true], [
+    "R&D",
+    false,
+  ]]);
 });
 
 /** A small workbook whose directory gives this size for its sheet. */

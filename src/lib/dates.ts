@@ -22,7 +22,8 @@ const TIME_OF_DAY =
 
 /** Reads a date as people and spreadsheets write it. `order` settles one such as 03/04/2026. */
 export function readMoment(written: string, order?: DateOrder): Moment | Unreadable {
-  const text = written.trim();
+  // JavaScript, and so many an automation's log, names the zone in brackets after the offset.
+  const text = written.trim().replace(/(GMT[+-]\d{4}) \([^()]*\)$/, "$1");
   const time = text.length > 60 || !text.includes(":") ? null : TIME_OF_DAY.exec(text);
   const day = readDay(time ? text.slice(0, time.index) : text, order);
   if (day instanceof Unreadable) return day;

@@ -20,6 +20,8 @@ const WORKBOOK_LIMIT_MIB = 500;
 
 export interface WorkbookSheet {
   name: string;
+  /** A person who opened the workbook would not see it, so it is never the sheet that is read. */
+  isHidden: boolean;
   /** The rows that hold anything, a batch at a time. Each call starts again from the top. */
   batches(): AsyncGenerator<CsvRow[]>;
 }
@@ -40,7 +42,7 @@ export function isWorkbook(path: string): boolean {
   });
 }
 
-/** The sheets in order, without hidden ones: a person who opened the workbook would not see those. */
+/** The sheets in order. */
 export async function openWorkbook(
   bytes: Uint8Array<ArrayBuffer>,
   path: string,
@@ -61,12 +63,14 @@ export async function openWorkbook(
     strings: strings ? await readSharedStrings(parts, strings) : [],
     formats: styles ? cellFormatsIn(await parts.tagsOf(styles), countsFrom1904) : [],
   };
-  return tags.filter((tag) => tag.name === "sheet" && !/hidden/i.test(tag.get("state")))
+  return tags.filter((tag) => tag.name === "sheet")
     .flatMap((tag) => {
       const link = links.find(({ id }) => id === tag.get("id"));
+      const isHidden = /hidden/i.test(tag.get("state"));
+      if (!link && isHidden) return [];
       if (!link) throw damagedWorkbook(path, `the sheet "${tag.get("name")}" is missing`);
       const batches = (): AsyncGenerator<CsvRow[]> => sheetBatches(parts, link.part, tables);
-      return link.kind === "worksheet" ? [{ name: tag.get("name"), batches }] : [];
+      return link.kind === "worksheet" ? [{ name: tag.get("name"), isHidden, batches }] : [];
     });
 }
 

@@ -57,7 +57,8 @@ function decodeTable(bytes: Uint8Array, file: string, encoding: string = "UTF-8"
 
 /** Only one sheet is read, since the others may be other clients'. */
 async function openFirstSheet(file: string, options: Options): Promise<Source> {
-  const sheets = await openWorkbook(readBytes(file, CSV_LIMIT_MIB), file);
+  const sheets = (await openWorkbook(readBytes(file, CSV_LIMIT_MIB), file))
+    .filter(({ isHidden }) => !isHidden);
   let first: SourceFile | undefined;
   for (const [at, sheet] of sheets.entries()) {
     const rows = await rowsOfSheet(sheet);

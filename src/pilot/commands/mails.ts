@@ -6,11 +6,11 @@ import { EXIT, Refusal } from "../../lib/errors.ts";
 import type { Finding } from "../../lib/fields.ts";
 import { statOf } from "../../lib/files.ts";
 import { notConfirmed } from "../../lib/gate.ts";
-import { isHedged } from "../../lib/hedges.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { type Sender, splitMail, whyNotFrom } from "../../lib/mail.ts";
 import {
   emptyReading,
+  markedLines,
   needsJudgement,
   type RelayedMail,
   unreadLines,
@@ -111,7 +111,7 @@ export async function parse(call: Call): Promise<number> {
   const unread = unreadLines(lines);
   if (problems.length > 0) return refuseMail(call, problems, code, unread.json);
   const command = nextCommand(call, "approve", "--email", mailPath);
-  const hedges = lines.others.filter(isHedged).map((line) =>
+  const hedges = markedLines(lines).map((line) =>
     `${excerpt(line)} may limit the agreement. A person can judge that by running approve --email`
   );
   if (hedges.length > 0) return refuseMail(call, hedges, code, unread.json, command);

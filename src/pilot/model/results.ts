@@ -57,7 +57,7 @@ export interface Working {
   uncovered?: Period[];
   /** Hours or weekdays were picked from times with an offset, and the terms name no time zone. */
   offsetsAsWritten?: true;
-  /** Sheets that have the recipe's columns and rows below them, but were not the first to. */
+  /** Other sheets of a workbook, with rows that the recipe might have counted. */
   unreadSheets?: string[];
   clashes?: Clash[];
   /** A file whose rows may have been replaced by those of an older export, listed after it. */

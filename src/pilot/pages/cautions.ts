@@ -43,6 +43,9 @@ const CAUTION_WORDS: { [Kind in keyof CautionFacts]: (facts: CautionFacts[Kind])
       dayInWords(on)
     }, but was not recorded before the pilot's last day, so it ` +
     `cannot lower the refund. Over all of the pilot's days, these results give ${whole_window}.`,
+  backdatedStop: ({ on, recordedOn }) =>
+    `The stop is dated ${dayInWords(on)}, but was first recorded on ${dayInWords(recordedOn)}. ` +
+    "No figure counts the days between. Was the pilot still running then?",
   preview: ({ measuredOn, madeOn }) =>
     `This is a preview: its results are dated ${dayInWords(measuredOn)}, a day that had not yet ` +
     `come when it was made on ${dayInWords(madeOn)}.`,
@@ -72,7 +75,7 @@ const CAUTION_WORDS: { [Kind in keyof CautionFacts]: (facts: CautionFacts[Kind])
         "which is listed later. Is it the newer export?",
   unreadSheets: ({ sheets }) =>
     `No row was read from ${fewInWords(sheets, 3)}. A recipe reads only the first sheet that has ` +
-    "its columns, so save any other sheet that should count as a file of its own.",
+    "its columns. Should those rows count? Then they need a file of their own.",
   alike: ({ name, texts }) =>
     `${quoted(name)} does not count the rows that say ${textsInWords(texts)}. Should it?`,
   unread: ({ files }) => `No recipe reads ${listInWords(files)}.`,

@@ -30,8 +30,13 @@ export interface Table {
   batches: AsyncIterable<CsvRow[]>;
   /** JSON has no header, so a column is known to be missing only when no record has had it. */
   unseen?: Set<string>;
-  /** The other sheets of a workbook that have rows for these recipes. */
-  unreadSheets?: string[];
+  /** The other sheets of a workbook that seem to hold the same kind of rows. */
+  siblings?: Sibling[];
+}
+
+export interface Sibling {
+  head: TableHead;
+  sheet: WorkbookSheet;
 }
 
 /** Recipes share a table, unless they need different sheets or encodings. */
@@ -139,27 +144,34 @@ async function* workbookTables(file: ExportFile, recipes: Recipe[]): AsyncGenera
   const sheets = await openWorkbook(new Uint8Array(await file.arrayBuffer()), file.name);
   const tops: CsvRow[][] = [];
   for (const sheet of sheets) tops.push(await topOfSheet(sheet));
-  const placeOf = (at: number): string =>
-    sheets.length > 1 ? `${file.name}, sheet "${sheets[at].name}"` : file.name;
+  const visible = tops.filter((_, at) => !sheets[at].isHidden);
+  const headOf = (at: number, header: CsvRow): TableHead => {
+    const sheet = `${sheets[at].isHidden ? "hidden " : ""}sheet "${sheets[at].name}"`;
+    return new TableHead(sheets.length > 1 ? `${file.name}, ${sheet}` : file.name, header);
+  };
   const headerFor = (recipe: Recipe): CsvRow => {
     const headers = headerTests([recipe])
-      .flatMap((isHeader) => tops.flatMap((top) => headerAmong(top, isHeader) ?? []));
+      .flatMap((isHeader) => visible.flatMap((top) => headerAmong(top, isHeader) ?? []));
     if (headers.length === 0) throw noHeader(file.name, [recipe]);
     return headers[0];
   };
   for (const [header, sharing] of Map.groupBy(recipes, headerFor)) {
     const at = tops.findIndex((top) => top.includes(header));
-    const unreadSheets = tops.flatMap((top, other) =>
-      other > at && sharing.some((recipe) => hasRowsFor(recipe, top)) ? placeOf(other) : []
-    );
-    const head = new TableHead(placeOf(at), header);
-    yield { head, recipes: sharing, batches: sheets[at].batches(), unreadSheets };
+    const head = headOf(at, header);
+    const siblings = tops.flatMap((top, other) => {
+      const alike = other !== at && headerAmong(top, likenessTest(head, sharing));
+      return alike ? { head: headOf(other, alike), sheet: sheets[other] } : [];
+    });
+    yield { head, recipes: sharing, batches: sheets[at].batches(), siblings };
   }
 }
 
-function hasRowsFor(recipe: Recipe, top: CsvRow[]): boolean {
-  const header = headerAmong(top, headerTests([recipe])[0]);
-  return header !== undefined && header !== top.at(-1);
+/** Accepts a row with a recipe's columns, or one that lacks few of this table's, as with a slip in one. */
+function likenessTest({ headings }: TableHead, recipes: Recipe[]): HeaderTest {
+  const tests = recipes.map((recipe) => headerTests([recipe])[0]);
+  return (row) =>
+    tests.some((hasEvery) => hasEvery(row)) ||
+    headings.filter((heading) => row.includes(heading)).length >= headings.length * 2 / 3;
 }
 
 async function topOfSheet(sheet: WorkbookSheet): Promise<CsvRow[]> {

@@ -21,6 +21,9 @@ import { refundEndingOf } from "./refund.ts";
 /** Results taken later than this may describe the weeks after the pilot. */
 const LATE_RESULTS_DAYS = 7;
 
+/** A stop on a Friday may well be recorded on the Monday. */
+const PROMPT_STOP_DAYS = 3;
+
 /** The facts that each kind of caution gives. `pages/cautions.ts` has the words for each. */
 export interface CautionFacts {
   signedLate: { on: Day; start: Day; isAfterEnd: boolean };
@@ -32,6 +35,7 @@ export interface CautionFacts {
   ignoredKeys: { keys: string[] };
   ignoredStop: Stop;
   lateStop: LateStop & { on: Day };
+  backdatedStop: { on: Day; recordedOn: Day };
   preview: { measuredOn: Day; madeOn: Day };
   measuredLate: { days: number };
   belowZero: { name: string };
@@ -61,16 +65,22 @@ function thoseThatApply(cautions: MaybeCaution[]): Caution[] {
 export function cautionsOf(score: Score & Stamp, standing: Standing): Caution[] {
   const { terms } = standing.versions[score.terms_version - 1];
   return [
-    ...stopCautions(score),
+    ...stopCautions(score, standing),
     ...termsCautions(score, standing),
     ...resultsCautions(score, terms, standing),
     ...figureCautions(figuresOf(terms), readingsOf(score), score.evidence),
   ];
 }
 
-function stopCautions({ stopped, late_stop, ignored_stop }: Score): Caution[] {
+function stopCautions(score: Score & Stamp, { scores }: Standing): Caution[] {
+  const { stopped, late_stop, ignored_stop } = score;
   if (ignored_stop) return [{ kind: "ignoredStop", ...ignored_stop }];
-  return stopped && late_stop ? [{ kind: "lateStop", on: stopped.on, ...late_stop }] : [];
+  if (!stopped) return [];
+  const { on } = stopped;
+  if (late_stop) return [{ kind: "lateStop", on, ...late_stop }];
+  const recordedOn = (scores.find((first) => first.stopped?.on === on) ?? score).at.slice(0, 10);
+  const isBackdated = daysBetween(on, recordedOn) > PROMPT_STOP_DAYS;
+  return isBackdated ? [{ kind: "backdatedStop", on, recordedOn }] : [];
 }
 
 function termsCautions(score: Score & Stamp, { versions, counting }: Standing): Caution[] {

@@ -174,6 +174,11 @@ export class Counter {
     return this.failingTexts.numberOf(text, text, MAX_TEXTS_KEPT);
   }
 
+  /** Whether a row with the id of this number has been read. */
+  holds(idNumber: number): boolean {
+    return this.fates[idNumber] > 0;
+  }
+
   private fateAt(slot: number): typeof SLOT_FATES[number] {
     return SLOT_FATES[this.fates[slot]];
   }

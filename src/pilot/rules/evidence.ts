@@ -22,6 +22,7 @@ import {
 } from "../readers/tables.ts";
 import { Counter } from "./counter.ts";
 import { windowOf } from "./picker.ts";
+import { hasRowsDue } from "./unread_sheets.ts";
 import { type Count, countOf } from "./working.ts";
 
 /** How many of a table's first rows show what its rows are like. */
@@ -122,6 +123,10 @@ function badCellInWords(
   return faultInWords(new CsvFault(path, row, heading, what, hint));
 }
 
+function idsKeyOf({ recipe }: Counter): string {
+  return JSON.stringify([recipe.id, recipe.files]);
+}
+
 /** Takes each row of a table to the recipes that read it. */
 class Feeder {
   /** A number for each id. Recipes with the same `id` and `files` share them. */
@@ -141,12 +146,25 @@ class Feeder {
     try {
       for await (const table of tablesIn(file, recipes)) {
         for (const fault of await this.feedTable(table, file.name, fileAt)) faults.add(fault);
+        await this.noteUnreadSheets(table);
       }
     } catch (error) {
       if (!(error instanceof CsvFault)) throw error;
       faults.add(faultInWords(error));
     }
     return faults;
+  }
+
+  private async noteUnreadSheets({ recipes, siblings = [] }: Table): Promise<void> {
+    for (const counter of this.counters.filter(({ recipe }) => recipes.includes(recipe))) {
+      const ids = this.ids.get(idsKeyOf(counter));
+      const isCounted = (id: string): boolean => counter.holds(ids?.numberOf(id) ?? -1);
+      for (const sibling of siblings) {
+        if (await hasRowsDue(sibling, counter, isCounted)) {
+          counter.unreadSheets.push(sibling.head.path);
+        }
+      }
+    }
   }
 
   private async feedTable(table: Table, file: string, fileAt: number): Promise<string[]> {
@@ -178,15 +196,14 @@ class Feeder {
 
   /** A function for each group of recipes that share their ids. It returns a fault if the row's id is bad. */
   private takersFor(
-    { head, recipes, unreadSheets = [] }: Table,
+    { head, recipes }: Table,
     file: string,
     fileAt: number,
     sample: CsvRow[],
   ): ((row: CsvRow) => BadCell | undefined)[] {
     const columns = new Columns(head);
     const counters = this.counters.filter(({ recipe }) => recipes.includes(recipe));
-    for (const counter of counters) counter.unreadSheets.push(...unreadSheets);
-    const groups = Map.groupBy(counters, ({ recipe }) => JSON.stringify([recipe.id, recipe.files]));
+    const groups = Map.groupBy(counters, idsKeyOf);
     return [...groups].map(([key, group]) => {
       const { id } = group[0].recipe;
       const column = id === undefined ? undefined : columns.one(id);

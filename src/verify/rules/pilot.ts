@@ -41,6 +41,11 @@ const PILOT_WORDING: Wording = {
   receipt: (entries) => receiptText(entries.at(-1) as Entry & Decision, standingAfter(entries)),
 };
 
+/** A sheet shows only that she was offered easier terms. Her receipt shows that she took them. */
+const UNVOUCHED = "nothing of yours shows that you signed the amendment";
+const IF_AMENDED = "They are an amendment, and the verdict rests on it. If you agreed to it, add " +
+  "your receipt or paste its fingerprint.";
+
 type PilotPage = KitPage & Holder;
 
 function standingAfter(entries: Stamp[]): Standing {
@@ -143,6 +148,12 @@ function isSameTerms(one: TermsCopy, other: TermsCopy): boolean {
     canonicalJson([other.terms, other.baselines]);
 }
 
+function isSignedIn(entries: Stamp[], terms: TermsCopy): boolean {
+  return (entries as Entry[]).some((entry) =>
+    entry.event === "signoff" && isSameTerms(asShown(entry, entry), terms)
+  );
+}
+
 /** A sheet cannot vouch for consent, since she answers that in her reply. */
 function compareConsent(standing: Standing, entries: Stamp[], { vouched }: Receipts): Note[] {
   const { consent } = standing;
@@ -178,13 +189,13 @@ function compareTerms(
   });
   const isHers = ({ signature }: Version): boolean =>
     offers.some(({ offered, isSigned }) => !isSigned && isSameTerms(offered, signature)) ||
-    (receipts.matched as Entry[]).some((entry) =>
-      entry.event === "signoff" && isSameTerms(asShown(entry, entry), signature)
-    );
+    isSignedIn(receipts.matched, signature);
   const changes = (offered: TermsCopy): Block =>
     changesTable(termsOf(offered), terms, ["Your sheet", "Scored by"]);
   const signer = decisionInWords(signature);
   const signed = `The record says that the terms that were scored were signed by ${signer}.`;
+
+  const isUnvouchedAmendment = number > 1 && !isSignedIn(receipts.vouched, signature);
 
   const others = offers.filter(({ isScored }) => !isScored);
   if (isHers(scored)) {
@@ -199,6 +210,7 @@ function compareTerms(
     return [
       matches("The terms that were scored are the ones that you were sent."),
       ...unseen.length > 0 ? [doubt(gist, wanted, shortList(unseen))] : [],
+      ...isUnvouchedAmendment ? [doubt(UNVOUCHED, `${signed} ${IF_AMENDED}`)] : [],
       ...unsigned.map(({ name, offered }) =>
         lacks(`${name} is a later sheet, which the report does not go by`, changes(offered), advice)
       ),
@@ -217,7 +229,7 @@ function compareTerms(
   const advice =
     `${signed}${copy} Add the terms sheet that you were asked to sign, from your own mailbox.`;
   return [
-    number > 1 && !receipts.vouched.some((entry) => entry.seq === seq)
+    isUnvouchedAmendment
       ? lacks("the terms were amended, and nothing of yours shows that", advice)
       : doubt("the terms themselves were not checked", `The terms. ${advice}`),
   ];
