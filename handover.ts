@@ -251,6 +251,7 @@ interface Register {
   client: string;
   provider: string;
   providerEmail: string;
+  providerPeople: string[];
   owner: Sender;
   maxExportAgeDays: number;
   maxDrillAgeDays?: number;
@@ -3065,14 +3066,13 @@ function faultInWords({ step, words }: Claim, register: Register): string | unde
   if (holdsSecret(words)) {
     return "its words hold what looks like a secret; say where that is kept instead";
   }
-  // This is stricter than the reader of the register, which takes "Sam (Linden)" on trust.
   const isOtherName = step.kind === "contact" && !step.person &&
     !isSameName(words, register.provider);
-  if (isOtherName && peopleIn(register).isProviders(words)) {
+  if (isOtherName && peopleIn(register).isProvidersContact(words)) {
     return `${
       excerpt(words)
-    } reads as one of the people of ${register.provider}; if it is someone at ` +
-      `${register.client}, ${register.owner.name} can answer "${step.items?.[0]}: name ${words}"`;
+    } reads as one of the people of ${register.provider}; for someone who ` +
+      `works for the client, write "${asClientsPerson(words, register)}"`;
   }
   if (!step.person || isSameName(step.person, words)) return undefined;
   return `${register.owner.name} put ${step.person} in charge; to name someone else, ask the owner again`;
@@ -5164,6 +5164,7 @@ const REGISTER_SCHEMA = objectOf({
   "client_owner!": anyText("The person whose answers count."),
   client_owner_email: anyText("The owner's address. With it, a reply may come by email."),
   provider_email: anyText("Where the sheet's mail button sends the reply."),
+  provider_people: listOf(anyText(), "The provider's people. To ask one of them closes no gap."),
   max_export_age_days: typed("integer", "How long an export test counts. Default 90."),
   max_drill_age_days: typed("integer", "How long an off-switch test counts. Turns H09 on."),
   review_after_days: typed("integer", "How long an acceptance lasts. Default 365."),
@@ -5377,6 +5378,7 @@ function readRegister(value: unknown, around: Surroundings): Register {
     client: named("client", "the name of the client's business"),
     provider: named("provider", "the name of the provider's business"),
     providerEmail: top.read("provider_email", asMailAddress) ?? "",
+    providerPeople: top.texts("provider_people"),
     owner: {
       name: named("client_owner", "the name of the person whose answers count"),
       email: top.read("client_owner_email", asMailAddress) ?? "",
@@ -5888,7 +5890,7 @@ function statesSteps(text: string): boolean {
 
 /** Words that ask someone, and then the few words that name them. */
 const REQUEST = new RegExp(
-  "\\b(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|give|message|ping|slack|whatsapp|dm|notify|let" +
+  "\\b(?<!(?:no need|n't need|not need|n't have) to )(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|give|message|ping|slack|whatsapp|dm|notify|let" +
     "|get|have|request|(?:write|speak|talk|reach out) (?:to|with)|only|via|through|(?:done|handled) by" +
     "|(?:raise|open|log|file|submit|create|send) (?:\\w+ ){0,2}(?:ticket|request|case|e?mail))" +
     " ((?:\\S+ ?){1,5}))",
@@ -6049,15 +6051,26 @@ function namesClient(words: string[], { client, provider }: Register): boolean {
  * The names of the provider's people that come without a surname, as in "sam@" or "sreed@". A first
  * name is left out if a surname is given for it elsewhere.
  */
-function shortNamesAmong(parties: string[]): Set<string> {
-  const names = parties.map((party) => foldedWords(party.split(/[@(,]| (?:at|from|of) /)[0]));
+function shortNamesAmong(names: string[][]): Set<string> {
   const withSurname = new Set(names.filter(({ length }) => length > 1).map(([first]) => first));
-  return new Set(names.flatMap(([first]) => first && !withSurname.has(first) ? first : []));
+  return new Set(names.map(([first]) => first).filter((first) => !withSurname.has(first)));
 }
 
-/** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
+/** The words of a person's own name in a text such as "Sam Reed (accounts)" or "sam.reed@quill". */
+function personIn(text: string): string[] {
+  return foldedWords(text.split(/[@(,]| (?:at|from|of|-) /)[0]);
+}
+
+function isPerson([first = ""]: string[]): boolean {
+  return first.length > 1 && first !== "the" && !COMMON_MAILBOX.test(first);
+}
+
+/**
+ * The provider's people are those in `provider_people`, in its mail addresses, and in parties such as
+ * "Sam at Quill". Where both sides have a Sam, only a surname or the client's name means the client's.
+ */
 function peopleIn(register: Register): People {
-  const { client, provider, providerEmail, owner, systems } = register;
+  const { client, provider, providerEmail, providerPeople, owner, systems } = register;
   const hints = providerHints(register);
   const domain = providerEmail.toLowerCase().split("@")[1];
   const isOwnDomain = domain && !owner.email.toLowerCase().endsWith(domain) &&
@@ -6066,36 +6079,43 @@ function peopleIn(register: Register): People {
     foldedWords(text).some((word) => hints.includes(word)) ||
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);
 
-  const theirs = partiesIn(register).filter(namesProvider);
-  const theirWords = new Set([providerEmail.split("@")[0], ...theirs].flatMap(foldedWords));
+  const theirs = [providerEmail, ...providerPeople, ...partiesIn(register).filter(namesProvider)]
+    .map(personIn).filter(isPerson);
+  const theirWords = new Set(theirs.flat());
   const ownWords = foldedWords(owner.name);
-  const isTheirName = (word: string): boolean =>
-    theirWords.has(word) && !ownWords.includes(word) && !COMMON_MAILBOX.test(word);
-  const shortNames = shortNamesAmong([providerEmail, ...theirs]);
+  const isTheirName = (word: string): boolean => theirWords.has(word) && !ownWords.includes(word);
+  const shortNames = shortNamesAmong(theirs);
   const isTheirShortName = (name: string): boolean => shortNames.has(name) && isTheirName(name);
   const isProvidersContact = onceForEach((contact) => {
-    const words = foldedWords(contact);
-    if (contact === CLIENT || words.length === 0) return false;
-    const seemsTheirs = namesProvider(contact) || words.every(isTheirName) ||
-      (words.length === 2 && mailboxesOf(words).some(isTheirShortName));
-    return seemsTheirs && !namesClient(words, register);
+    const name = personIn(contact);
+    if (contact === CLIENT) return false;
+    const seemsTheirs = namesProvider(contact) || (name.length > 0 && name.every(isTheirName)) ||
+      (name.length === 2 && mailboxesOf(name).some(isTheirShortName));
+    return seemsTheirs && !namesClient(foldedWords(contact), register);
   });
-  const allContacts = [...new Set(systems.map(({ contact }) => contact))];
-  const contacts = allContacts.filter((contact) => !isProvidersContact(contact));
-  const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
-  const staff = new Set(
-    [providerEmail, ...theirs, ...allContacts.filter(isProvidersContact)]
-      .map((party) => foldedWords(party)[0])
-      .filter((name) =>
-        name?.length > 1 && !clients.has(name) && !COMMON_MAILBOX.test(name) && name !== "the"
-      ),
+
+  const { theirContacts = [], contacts = [] } = Object.groupBy(
+    new Set(systems.map(({ contact }) => contact)),
+    (contact) => isProvidersContact(contact) ? "theirContacts" : "contacts",
   );
+  const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
+  const clientsPeople = new Set([owner.name, ...contacts].map((one) => personIn(one).join(" ")));
+  // A mailbox may be named after a system, and "Zapier can export it" asks nobody.
+  const isStaff = (name: string): boolean =>
+    positionOf(name, register) === undefined && !foldedWords(client).includes(name);
+  const staff = new Set(
+    [...theirs, ...theirContacts.map(personIn).filter(isPerson)].map(([first]) => first).filter(
+      isStaff,
+    ),
+  );
+  const namesStaff = (words: string[]): boolean =>
+    words.some((word, at) => staff.has(word) && !clientsPeople.has(`${word} ${words[at + 1]}`)) &&
+    !namesClient(words, register);
   const wholeName = ` ${foldedWords(provider).join(" ")} `;
   return {
     isProviders: (text) => {
       const words = foldedWords(text);
-      return namesProvider(text) || words.some((word) => staff.has(word)) ||
-        ` ${words.join(" ")} `.includes(wholeName);
+      return namesProvider(text) || namesStaff(words) || ` ${words.join(" ")} `.includes(wholeName);
     },
     isProvidersContact,
     isKnown: (name) =>
@@ -6326,6 +6346,7 @@ function sortOwnLine(written: string, sheet: Sheet, reading: MailedReading): voi
     return;
   }
   lines.others.push(written);
+  if (pointsAtItem(middle, sheet.items, sheet.systems)) lines.pointed.add(written);
   if (Array.isArray(read) || errors.length >= MAX_REPLY_ERRORS) return;
   const misspelt = unknownSystem(middle, sheet, { onlyIfNear: true });
   if (misspelt) errors.push(misspelt);
@@ -6464,6 +6485,7 @@ const PHRASES = new Map<string, string>([
   [CHOICE_LABELS.stop, STOP_USING],
   [CHOICE_LABELS.later, "hold"],
   [CHOICE_LABELS.untried, "hold"],
+  ["not tried", "hold"],
   [TAKEN_OFF_MEANINGS.confirmed, "confirmed"],
   [TAKEN_OFF_MEANINGS.failed, "failed"],
   ...CHECK_PHRASES,
@@ -6711,6 +6733,24 @@ function looksLikeAnswer(line: string, systems: SystemNames): boolean {
   return following !== undefined && !/^ \p{Lu}/u.test(following);
 }
 
+/**
+ * Whether a line opens with an item's number or a system's name, and says something about it. A
+ * signature's "Website: linden.example" or "Phone 0161 496 0000" does not.
+ */
+function pointsAtItem(
+  line: string,
+  items: Map<number, unknown>,
+  systems: SystemNames,
+): boolean {
+  const n = /^[- ]*(?:item |#)?(\d{1,9}) ?[:=-] ?[a-z]/i.exec(line)?.[1];
+  if (n !== undefined) return items.has(Number(n));
+  if (/@|\w\.[a-z]{2}|\d{3}/i.test(line.replace(/^[^:]*\([^)]*\)/, ""))) return false;
+  const words = line.slice(0, 200).replace(/^[- ]+/, "").split(" ", 9);
+  return words.slice(1).some((_, last) =>
+    systems().has(foldName(words.slice(0, last + 1).join(" ").replace(/[:,]$/, "")))
+  );
+}
+
 /** Whether a line is one of the sheet's blanks with something written into it. */
 function isFilledBlank(line: string, systems: SystemNames): boolean {
   const [, label] = /^[- ]*(.{1,200}?):[ _]*[^ _]/.exec(line) ?? [];
@@ -6747,7 +6787,7 @@ const THANKS =
 
 /** After `name`, the owner's own name is a signature only where a mark sets it apart. */
 const LAST_WORDS = new RegExp(
-  `[\\d:]\\W*(?!name \\p{L})${WORD}\\b(?:[,.!]| -)? (\\D+)$`,
+  `[\\d:-]\\W*(?!name \\p{L})${WORD}\\b(?:[,.!]| -)? (\\D+)$`,
   "iu",
 );
 
@@ -12013,7 +12053,7 @@ function parseCommand(call: Call): number {
   }
   if (errors.length > 0) return refuseReply(call, errors, unread?.json);
   const next = nextAfterParse(call, questions);
-  const hedges = mailed?.lines.others.filter(isHedged).map(hedgeIn) ?? [];
+  const hedges = mailed ? markedLines(mailed.lines).map(hedgeIn) : [];
   if (hedges.length > 0) return refuseReply(call, hedges, unread?.json, next.command);
 
   const answered = Object.keys(given).map(Number).map((n) => {
@@ -12685,7 +12725,8 @@ const TIME_OF_DAY =
 
 /** Reads a date as people and spreadsheets write it. `order` settles one such as 03/04/2026. */
 function readMoment(written: string, order?: DateOrder): Moment | Unreadable {
-  const text = written.trim();
+  // JavaScript, and so many an automation's log, names the zone in brackets after the offset.
+  const text = written.trim().replace(/(GMT[+-]\d{4}) \([^()]*\)$/, "$1");
   const time = text.length > 60 || !text.includes(":") ? null : TIME_OF_DAY.exec(text);
   const day = readDay(time ? text.slice(0, time.index) : text, order);
   if (day instanceof Unreadable) return day;
@@ -13513,6 +13554,8 @@ function excerpt(line: string, from: number = 0): string {
 interface MailReading {
   answers: string[];
   others: string[];
+  /** Those of the others that open with something that the owner was asked about. */
+  pointed: Set<string>;
   quotes: Quote[];
   /** Quoted lines that look like answers. */
   inQuote: string[];
@@ -13544,7 +13587,19 @@ function emptyReading(mail: SplitMail): MailReading {
     isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
   );
   const doubtsInQuote = new Set(doubts);
-  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
+  return {
+    answers: [],
+    others: [],
+    pointed: new Set(),
+    quotes: mail.quotes,
+    inQuote: [],
+    doubtsInQuote,
+  };
+}
+
+/** The lines that a person must look at first, and that `parse` does not let through. */
+function markedLines({ others, pointed }: MailReading): string[] {
+  return others.filter((line) => pointed.has(line) || isHedged(line));
 }
 
 /** Whether the gate must ask if any line changes an answer. */
@@ -15076,14 +15131,15 @@ function nextAfterRefusedMail(sendBack: string, judging?: string): Next {
 function mailInWords(mail: Mail, reading: MailReading): string[] {
   const group = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  | ${line}`), ""] : [];
+  const marked = new Set(markedLines(reading));
   const openings = reading.quotes.map(({ opening, below }) =>
     `${opening}  [and ${counted(below.length, "line")} below]`
   );
   return [
-    ...group("LOOK AT THESE FIRST. They may limit an answer:", reading.others.filter(isHedged)),
+    ...group("LOOK AT THESE FIRST. They may limit an answer:", [...marked]),
     ...group("The mail's headers:", mail.headers),
     ...group("Read as answers:", reading.answers),
-    ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
+    ...group("Not read, and for you to judge:", reading.others.filter((line) => !marked.has(line))),
     ...group("Quoted history, which is not read, starts at:", openings),
     ...group("These lines of the quoted history look like answers:", reading.inQuote),
     ...group("The owner may have typed these lines into the quote, so judge them too:", [

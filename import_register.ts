@@ -52,7 +52,7 @@ const { parseArgs } = await import("node:util");
 //   rules/suggestions.ts         Suggests what an unlisted system may be the same as
 //   rules/contradictions.ts      Finds the evidence that speaks against what the register says
 //   rules/decisions.ts           Applies the decisions of a review
-//   rules/remembering.ts         Has the register remember the decisions of a review, so that the next one asks only what is new
+//   rules/remembering.ts         Has the register remember what a review decided, and who the provider's people are
 //   rules/charges.ts             Finds the subscriptions among the charges of all the statements
 //   rules/recurrence.ts          Finds how often a payee's charges recur, and what they come to in a month
 //   model/vendor_names.ts        Finds a vendor in a name, a host, an app's identifier or a payee
@@ -196,6 +196,7 @@ interface Names {
   owner: string;
   ownerEmail: string;
   providerEmail: string;
+  providerPeople: string[];
 }
 
 /** The names that stand for each side in a register, where only a whole name counts. */
@@ -608,6 +609,8 @@ interface Report {
   read: { file: string; format: string; systems: number }[];
   /** Every way of writing a party that had to be interpreted, for a person to look over. */
   readAs: Record<Party | "other", Set<string>>;
+  /** The provider's people whom the files name. */
+  providerPeople: Set<string>;
   /** Each name in a file that was taken for a listed system of another name. */
   matched: { found: string; system: string }[];
   added: { system: string; kind: string }[];
@@ -633,6 +636,7 @@ function emptyReport(): Report {
   return {
     read: [],
     readAs,
+    providerPeople: new Set(),
     matched: [],
     added: [],
     changed: [],
@@ -902,6 +906,7 @@ const SETTINGS_OF_SIDES = [
 /** The keys of the register's top level. */
 const SETTINGS = [
   ...SETTINGS_OF_SIDES,
+  "provider_people",
   "max_export_age_days",
   "max_drill_age_days",
   "review_after_days",
@@ -1670,6 +1675,7 @@ function namesOf(register: JsonObject): Names {
     owner: setting("client_owner"),
     ownerEmail: setting("client_owner_email"),
     providerEmail: setting("provider_email"),
+    providerPeople: textsIn(register, "provider_people"),
   };
 }
 
@@ -2652,7 +2658,7 @@ function warnOfBlankOwners(rows: DecidedRow[], memory: Memory, report: Report): 
 }
 
 // ── rules/remembering.ts ─────────────────────────────────────────────────────────────────────────
-// Has the register remember the decisions of a review, so that the next one asks only what is new.
+// Has the register remember what a review decided, and who the provider's people are.
 
 function namesOfRow({ name, decision }: DecidedRow): string[] {
   return [name, decision.name, ...decision.foundAs];
@@ -2673,6 +2679,15 @@ function keepDespite(system: JsonObject, gists: string[], report: Report): void 
   setList(system, "kept_despite", [...textsIn(system, "kept_despite"), ...gists], report);
 }
 
+/** The register says "provider" where a file named a person, so their names are kept apart. */
+function rememberPeople(register: JsonObject, names: Iterable<string>): void {
+  const all = [...textsIn(register, "provider_people"), ...names];
+  const isInFull = (name: string): boolean => all.some((other) => other.startsWith(`${name} `));
+  const people = [...Map.groupBy(all, foldName).values()].map(([first]) => first)
+    .filter((name) => !isInFull(name));
+  if (people.length > 0) setAt(register, ["provider_people"], people);
+}
+
 /** A person who changed a cell has seen the evidence, so it must not come back as a contradiction. */
 function rememberEdits(row: DecidedRow, memory: Memory, report: Report): void {
   const { word, claims } = row.decision;
@@ -2686,7 +2701,10 @@ function rememberEdits(row: DecidedRow, memory: Memory, report: Report): void {
       return isDropped ? needGist(nameOf(need)) : [];
     }
     // "Same as" says nothing about who pays or signs in, so the next review may still ask that.
-    const isAnswered = word === "add" || field === "billing.monthly";
+    // An unchanged cell answers nothing: the register may have moved on since the review was made.
+    const isAnswered = word === "add"
+      ? contradictedValue(row.stated, field) !== value
+      : field === "billing.monthly";
     return isAnswered && contradictedValue(system, field) !== value ? gist : [];
   });
   keepDespite(system, gists, report);
@@ -3393,7 +3411,7 @@ const BELONGING = new RegExp(
 
 /** Mailboxes that name a job, which either side may have, and not a person. */
 const ROLE_MAILBOX =
-  /^(?:admin|info|hello|office|accounts?|billing|finance|support|team|it|ops|sales|owner|clients?)$/;
+  /^(?:admin|info|hello|office|accounts?|billing|finance|support|team|it|ops|sales|owner|clients?|automations?)$/;
 
 /** Who wrote the sheet is not known, so these could be either side. */
 const SPEAKER = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs|(?:my|our|your|their)\b.*)$/i;
@@ -3439,7 +3457,7 @@ function domainLabelsOf(names: Names): NamesBySide {
 
 /** Knows the two sides by every name that one file may call them. */
 class Parties {
-  /** People who have a mailbox at the provider's domain in this file. */
+  /** People who have a mailbox at the provider's domain in this file, or whom the register lists. */
   private readonly providerPeople = new Set<string>();
   private readonly people = new NamedPeople();
 
@@ -3461,6 +3479,9 @@ class Parties {
       readAs,
     );
     parties.learnFrom(names.providerEmail);
+    for (const person of names.providerPeople) {
+      for (const name of shortNames(person)) parties.providerPeople.add(name);
+    }
     return parties;
   }
 
@@ -3487,6 +3508,19 @@ class Parties {
     const isTheirs = isMailboxOf(name, login);
     const sides = address && isTheirs ? this.sidesOfDomain(address.domain) : [];
     this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
+  }
+
+  /** The provider's people whom a text names, as "Ask Priya to pause it" does. */
+  providersPeopleIn(text: string): string[] {
+    const words = text.split(/['\u2019]s\b|[\s,;:.()/]+/)
+      .filter((word) => word !== "");
+    const isName = (word: string = ""): boolean => word.charAt(0) !== word.charAt(0).toLowerCase();
+    return words.flatMap((word, at) => {
+      if (!isName(word) || this.short.provider.has(foldName(word))) return [];
+      const fullName = `${word} ${words[at + 1]}`;
+      if (isName(words[at + 1]) && this.isProvidersName(wordsOfName(fullName))) return fullName;
+      return this.providerPeople.has(foldName(word)) ? word : [];
+    });
   }
 
   /** "client", "provider", or the text itself for anyone else. */
@@ -3750,6 +3784,9 @@ function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source | undefi
   const entries = (names: Names, report: Report): Entry[] => {
     const parties = Parties.named(names, report.readAs);
     learnPeople(parties, rows, layout);
+    for (const text of textsAboutPeople(rows, layout)) {
+      for (const person of parties.providersPeopleIn(text)) report.providerPeople.add(person);
+    }
     const readers = columnsToRead(layout);
     const dateOrder = settleDateOrder(rows, readers, layout);
     for (const warning of unread) report.warnings.push(warning);
@@ -3801,6 +3838,17 @@ function learnPeople(parties: Parties, rows: Row[], layout: Layout): void {
     // A contact does not hold the account, so its login says nothing about them.
     parties.learnPerson(withPlainSpaces(contact), "");
   }
+}
+
+/** The different texts in the columns that may name a person. */
+function textsAboutPeople(rows: Row[], { columns }: Layout): Set<string> {
+  const fields = ["account_owner", "admin_access", "sign_in.second_factor", "runs_as"]
+    .concat("client_contact", "off_switch", "export.how");
+  const texts = new Set<string>();
+  for (const at of fields.flatMap((field) => columns.get(field)?.at ?? [])) {
+    for (const { cells } of rows) texts.add(cells[at]);
+  }
+  return texts;
 }
 
 /** Each row, with only the cells at `indexes`. */
@@ -6242,6 +6290,7 @@ function inspectRegister(register: unknown, file: string): Remarks {
   const top = Fields.open(register, SETTINGS, "", "C02", remarks);
   for (const key of SETTINGS_OF_SIDES) top.text(key);
   for (const key of SETTINGS.filter((key) => key.endsWith("_days"))) top.read(key, asAmount);
+  top.texts("provider_people");
   top.texts("ignored");
 
   const seen = new Set<string>();
@@ -6539,7 +6588,8 @@ function decodeTable(bytes: Uint8Array, file: string, encoding: string = "UTF-8"
 
 /** Only one sheet is read, since the others may be other clients'. */
 async function openFirstSheet(file: string, options: Options): Promise<Source> {
-  const sheets = await openWorkbook(readBytes(file, CSV_LIMIT_MIB), file);
+  const sheets = (await openWorkbook(readBytes(file, CSV_LIMIT_MIB), file))
+    .filter(({ isHidden }) => !isHidden);
   let first: SourceFile | undefined;
   for (const [at, sheet] of sheets.entries()) {
     const rows = await rowsOfSheet(sheet);
@@ -6945,6 +6995,7 @@ function planImport(path: string, sources: Source[], call: Call, options: Option
     if (field === "ended") report.warnings.push(`${system}: ${evidence}`);
   }
   mergeSystems(systems, matching.entries, names, needNames(memory), options.overwrite, report);
+  rememberPeople(register, report.providerPeople);
   // Only the JSON cells of a --to-csv file can bring in a value of the wrong type.
   if (entries.some(({ hasJson }) => hasJson)) requireSound(register, path);
 
@@ -7713,7 +7764,8 @@ const TIME_OF_DAY =
 
 /** Reads a date as people and spreadsheets write it. `order` settles one such as 03/04/2026. */
 function readMoment(written: string, order?: DateOrder): Moment | Unreadable {
-  const text = written.trim();
+  // JavaScript, and so many an automation's log, names the zone in brackets after the offset.
+  const text = written.trim().replace(/(GMT[+-]\d{4}) \([^()]*\)$/, "$1");
   const time = text.length > 60 || !text.includes(":") ? null : TIME_OF_DAY.exec(text);
   const day = readDay(time ? text.slice(0, time.index) : text, order);
   if (day instanceof Unreadable) return day;
@@ -9200,6 +9252,8 @@ const WORKBOOK_LIMIT_MIB = 500;
 
 interface WorkbookSheet {
   name: string;
+  /** A person who opened the workbook would not see it, so it is never the sheet that is read. */
+  isHidden: boolean;
   /** The rows that hold anything, a batch at a time. Each call starts again from the top. */
   batches(): AsyncGenerator<CsvRow[]>;
 }
@@ -9220,7 +9274,7 @@ function isWorkbook(path: string): boolean {
   });
 }
 
-/** The sheets in order, without hidden ones: a person who opened the workbook would not see those. */
+/** The sheets in order. */
 async function openWorkbook(
   bytes: Uint8Array<ArrayBuffer>,
   path: string,
@@ -9241,12 +9295,14 @@ async function openWorkbook(
     strings: strings ? await readSharedStrings(parts, strings) : [],
     formats: styles ? cellFormatsIn(await parts.tagsOf(styles), countsFrom1904) : [],
   };
-  return tags.filter((tag) => tag.name === "sheet" && !/hidden/i.test(tag.get("state")))
+  return tags.filter((tag) => tag.name === "sheet")
     .flatMap((tag) => {
       const link = links.find(({ id }) => id === tag.get("id"));
+      const isHidden = /hidden/i.test(tag.get("state"));
+      if (!link && isHidden) return [];
       if (!link) throw damagedWorkbook(path, `the sheet "${tag.get("name")}" is missing`);
       const batches = (): AsyncGenerator<CsvRow[]> => sheetBatches(parts, link.part, tables);
-      return link.kind === "worksheet" ? [{ name: tag.get("name"), batches }] : [];
+      return link.kind === "worksheet" ? [{ name: tag.get("name"), isHidden, batches }] : [];
     });
 }
 

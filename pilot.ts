@@ -41,6 +41,7 @@ const { parseArgs } = await import("node:util");
 //   rules/conditions.ts        Decides whether a row meets the `where` or the `among` of a recipe
 //   rules/timekeeper.ts        Tells local time, and counts working time
 //   rules/counter.ts           Keeps what one recipe finds in each row, and adds it up when every file has been read
+//   rules/unread_sheets.ts     Tells whether a sheet that a recipe passed over could have changed its figure
 //   rules/working.ts           Comes from a recipe's totals to its figure, and to the working that a report shows beside it
 //   rules/empty_days.ts        Finds the days on which a recipe has no rows, as when an export was forgotten
 //   rules/short_rows.ts        Judges a CSV row that has too few cells
@@ -657,7 +658,7 @@ interface Working {
   uncovered?: Period[];
   /** Hours or weekdays were picked from times with an offset, and the terms name no time zone. */
   offsetsAsWritten?: true;
-  /** Sheets that have the recipe's columns and rows below them, but were not the first to. */
+  /** Other sheets of a workbook, with rows that the recipe might have counted. */
   unreadSheets?: string[];
   clashes?: Clash[];
   /** A file whose rows may have been replaced by those of an older export, listed after it. */
@@ -1442,6 +1443,9 @@ function requireEmailAllowed(signer: Sender): void {
 /** Results taken later than this may describe the weeks after the pilot. */
 const LATE_RESULTS_DAYS = 7;
 
+/** A stop on a Friday may well be recorded on the Monday. */
+const PROMPT_STOP_DAYS = 3;
+
 /** The facts that each kind of caution gives. `pages/cautions.ts` has the words for each. */
 interface CautionFacts {
   signedLate: { on: Day; start: Day; isAfterEnd: boolean };
@@ -1453,6 +1457,7 @@ interface CautionFacts {
   ignoredKeys: { keys: string[] };
   ignoredStop: Stop;
   lateStop: LateStop & { on: Day };
+  backdatedStop: { on: Day; recordedOn: Day };
   preview: { measuredOn: Day; madeOn: Day };
   measuredLate: { days: number };
   belowZero: { name: string };
@@ -1482,16 +1487,22 @@ function thoseThatApply(cautions: MaybeCaution[]): Caution[] {
 function cautionsOf(score: Score & Stamp, standing: Standing): Caution[] {
   const { terms } = standing.versions[score.terms_version - 1];
   return [
-    ...stopCautions(score),
+    ...stopCautions(score, standing),
     ...termsCautions(score, standing),
     ...resultsCautions(score, terms, standing),
     ...figureCautions(figuresOf(terms), readingsOf(score), score.evidence),
   ];
 }
 
-function stopCautions({ stopped, late_stop, ignored_stop }: Score): Caution[] {
+function stopCautions(score: Score & Stamp, { scores }: Standing): Caution[] {
+  const { stopped, late_stop, ignored_stop } = score;
   if (ignored_stop) return [{ kind: "ignoredStop", ...ignored_stop }];
-  return stopped && late_stop ? [{ kind: "lateStop", on: stopped.on, ...late_stop }] : [];
+  if (!stopped) return [];
+  const { on } = stopped;
+  if (late_stop) return [{ kind: "lateStop", on, ...late_stop }];
+  const recordedOn = (scores.find((first) => first.stopped?.on === on) ?? score).at.slice(0, 10);
+  const isBackdated = daysBetween(on, recordedOn) > PROMPT_STOP_DAYS;
+  return isBackdated ? [{ kind: "backdatedStop", on, recordedOn }] : [];
 }
 
 function termsCautions(score: Score & Stamp, { versions, counting }: Standing): Caution[] {
@@ -1930,6 +1941,10 @@ function badCellInWords(
   return faultInWords(new CsvFault(path, row, heading, what, hint));
 }
 
+function idsKeyOf({ recipe }: Counter): string {
+  return JSON.stringify([recipe.id, recipe.files]);
+}
+
 /** Takes each row of a table to the recipes that read it. */
 class Feeder {
   /** A number for each id. Recipes with the same `id` and `files` share them. */
@@ -1949,12 +1964,25 @@ class Feeder {
     try {
       for await (const table of tablesIn(file, recipes)) {
         for (const fault of await this.feedTable(table, file.name, fileAt)) faults.add(fault);
+        await this.noteUnreadSheets(table);
       }
     } catch (error) {
       if (!(error instanceof CsvFault)) throw error;
       faults.add(faultInWords(error));
     }
     return faults;
+  }
+
+  private async noteUnreadSheets({ recipes, siblings = [] }: Table): Promise<void> {
+    for (const counter of this.counters.filter(({ recipe }) => recipes.includes(recipe))) {
+      const ids = this.ids.get(idsKeyOf(counter));
+      const isCounted = (id: string): boolean => counter.holds(ids?.numberOf(id) ?? -1);
+      for (const sibling of siblings) {
+        if (await hasRowsDue(sibling, counter, isCounted)) {
+          counter.unreadSheets.push(sibling.head.path);
+        }
+      }
+    }
   }
 
   private async feedTable(table: Table, file: string, fileAt: number): Promise<string[]> {
@@ -1986,15 +2014,14 @@ class Feeder {
 
   /** A function for each group of recipes that share their ids. It returns a fault if the row's id is bad. */
   private takersFor(
-    { head, recipes, unreadSheets = [] }: Table,
+    { head, recipes }: Table,
     file: string,
     fileAt: number,
     sample: CsvRow[],
   ): ((row: CsvRow) => BadCell | undefined)[] {
     const columns = new Columns(head);
     const counters = this.counters.filter(({ recipe }) => recipes.includes(recipe));
-    for (const counter of counters) counter.unreadSheets.push(...unreadSheets);
-    const groups = Map.groupBy(counters, ({ recipe }) => JSON.stringify([recipe.id, recipe.files]));
+    const groups = Map.groupBy(counters, idsKeyOf);
     return [...groups].map(([key, group]) => {
       const { id } = group[0].recipe;
       const column = id === undefined ? undefined : columns.one(id);
@@ -2481,6 +2508,11 @@ class Counter {
     return this.failingTexts.numberOf(text, text, MAX_TEXTS_KEPT);
   }
 
+  /** Whether a row with the id of this number has been read. */
+  holds(idNumber: number): boolean {
+    return this.fates[idNumber] > 0;
+  }
+
   private fateAt(slot: number): typeof SLOT_FATES[number] {
     return SLOT_FATES[this.fates[slot]];
   }
@@ -2567,6 +2599,31 @@ function overruledFile(tables: CountedTable[]): string | undefined {
   return tables.find(({ replaced, lastDay }, at) =>
     replaced > 0 && tables.slice(at + 1).some((later) => later.rows > 0 && later.lastDay < lastDay)
   )?.file;
+}
+
+// ── rules/unread_sheets.ts ───────────────────────────────────────────────────────────────────────
+// Tells whether a sheet that a recipe passed over could have changed its figure.
+
+/** True if a row may be dated in the window, and its id has not been counted already. */
+async function hasRowsDue(
+  { head, sheet }: Sibling,
+  { recipe, window }: Counter,
+  isCounted: (id: string) => boolean,
+): Promise<boolean> {
+  const [dateAt] = head.columnsHeaded(recipe.date);
+  const [idAt] = recipe.id ? head.columnsHeaded(recipe.id) : [];
+  const mayBeDue = (date: string | undefined): boolean => {
+    const time = readWholeTime(date ?? "", recipe.dateOrder);
+    if (time instanceof Unreadable) return date !== "";
+    return isWithin(dayOfNumber(Math.floor(time.shown / DAY_MS)), window);
+  };
+  for await (const batch of sheet.batches()) {
+    for (const row of batch) {
+      const isDue = head.admit(row) && mayBeDue(row.cells[dateAt]);
+      if (isDue && (idAt === undefined || !isCounted(row.cells[idAt]))) return true;
+    }
+  }
+  return false;
 }
 
 // ── rules/working.ts ─────────────────────────────────────────────────────────────────────────────
@@ -4154,8 +4211,13 @@ interface Table {
   batches: AsyncIterable<CsvRow[]>;
   /** JSON has no header, so a column is known to be missing only when no record has had it. */
   unseen?: Set<string>;
-  /** The other sheets of a workbook that have rows for these recipes. */
-  unreadSheets?: string[];
+  /** The other sheets of a workbook that seem to hold the same kind of rows. */
+  siblings?: Sibling[];
+}
+
+interface Sibling {
+  head: TableHead;
+  sheet: WorkbookSheet;
 }
 
 /** Recipes share a table, unless they need different sheets or encodings. */
@@ -4263,27 +4325,34 @@ async function* workbookTables(file: ExportFile, recipes: Recipe[]): AsyncGenera
   const sheets = await openWorkbook(new Uint8Array(await file.arrayBuffer()), file.name);
   const tops: CsvRow[][] = [];
   for (const sheet of sheets) tops.push(await topOfSheet(sheet));
-  const placeOf = (at: number): string =>
-    sheets.length > 1 ? `${file.name}, sheet "${sheets[at].name}"` : file.name;
+  const visible = tops.filter((_, at) => !sheets[at].isHidden);
+  const headOf = (at: number, header: CsvRow): TableHead => {
+    const sheet = `${sheets[at].isHidden ? "hidden " : ""}sheet "${sheets[at].name}"`;
+    return new TableHead(sheets.length > 1 ? `${file.name}, ${sheet}` : file.name, header);
+  };
   const headerFor = (recipe: Recipe): CsvRow => {
     const headers = headerTests([recipe])
-      .flatMap((isHeader) => tops.flatMap((top) => headerAmong(top, isHeader) ?? []));
+      .flatMap((isHeader) => visible.flatMap((top) => headerAmong(top, isHeader) ?? []));
     if (headers.length === 0) throw noHeader(file.name, [recipe]);
     return headers[0];
   };
   for (const [header, sharing] of Map.groupBy(recipes, headerFor)) {
     const at = tops.findIndex((top) => top.includes(header));
-    const unreadSheets = tops.flatMap((top, other) =>
-      other > at && sharing.some((recipe) => hasRowsFor(recipe, top)) ? placeOf(other) : []
-    );
-    const head = new TableHead(placeOf(at), header);
-    yield { head, recipes: sharing, batches: sheets[at].batches(), unreadSheets };
+    const head = headOf(at, header);
+    const siblings = tops.flatMap((top, other) => {
+      const alike = other !== at && headerAmong(top, likenessTest(head, sharing));
+      return alike ? { head: headOf(other, alike), sheet: sheets[other] } : [];
+    });
+    yield { head, recipes: sharing, batches: sheets[at].batches(), siblings };
   }
 }
 
-function hasRowsFor(recipe: Recipe, top: CsvRow[]): boolean {
-  const header = headerAmong(top, headerTests([recipe])[0]);
-  return header !== undefined && header !== top.at(-1);
+/** Accepts a row with a recipe's columns, or one that lacks few of this table's, as with a slip in one. */
+function likenessTest({ headings }: TableHead, recipes: Recipe[]): HeaderTest {
+  const tests = recipes.map((recipe) => headerTests([recipe])[0]);
+  return (row) =>
+    tests.some((hasEvery) => hasEvery(row)) ||
+    headings.filter((heading) => row.includes(heading)).length >= headings.length * 2 / 3;
 }
 
 async function topOfSheet(sheet: WorkbookSheet): Promise<CsvRow[]> {
@@ -6428,6 +6497,9 @@ const CAUTION_WORDS: { [Kind in keyof CautionFacts]: (facts: CautionFacts[Kind])
       dayInWords(on)
     }, but was not recorded before the pilot's last day, so it ` +
     `cannot lower the refund. Over all of the pilot's days, these results give ${whole_window}.`,
+  backdatedStop: ({ on, recordedOn }) =>
+    `The stop is dated ${dayInWords(on)}, but was first recorded on ${dayInWords(recordedOn)}. ` +
+    "No figure counts the days between. Was the pilot still running then?",
   preview: ({ measuredOn, madeOn }) =>
     `This is a preview: its results are dated ${dayInWords(measuredOn)}, a day that had not yet ` +
     `come when it was made on ${dayInWords(madeOn)}.`,
@@ -6457,7 +6529,7 @@ const CAUTION_WORDS: { [Kind in keyof CautionFacts]: (facts: CautionFacts[Kind])
         "which is listed later. Is it the newer export?",
   unreadSheets: ({ sheets }) =>
     `No row was read from ${fewInWords(sheets, 3)}. A recipe reads only the first sheet that has ` +
-    "its columns, so save any other sheet that should count as a file of its own.",
+    "its columns. Should those rows count? Then they need a file of their own.",
   alike: ({ name, texts }) =>
     `${quoted(name)} does not count the rows that say ${textsInWords(texts)}. Should it?`,
   unread: ({ files }) => `No recipe reads ${listInWords(files)}.`,
@@ -7852,7 +7924,7 @@ async function parse(call: Call): Promise<number> {
   const unread = unreadLines(lines);
   if (problems.length > 0) return refuseMail(call, problems, code, unread.json);
   const command = nextCommand(call, "approve", "--email", mailPath);
-  const hedges = lines.others.filter(isHedged).map((line) =>
+  const hedges = markedLines(lines).map((line) =>
     `${excerpt(line)} may limit the agreement. A person can judge that by running approve --email`
   );
   if (hedges.length > 0) return refuseMail(call, hedges, code, unread.json, command);
@@ -8238,7 +8310,8 @@ const TIME_OF_DAY =
 
 /** Reads a date as people and spreadsheets write it. `order` settles one such as 03/04/2026. */
 function readMoment(written: string, order?: DateOrder): Moment | Unreadable {
-  const text = written.trim();
+  // JavaScript, and so many an automation's log, names the zone in brackets after the offset.
+  const text = written.trim().replace(/(GMT[+-]\d{4}) \([^()]*\)$/, "$1");
   const time = text.length > 60 || !text.includes(":") ? null : TIME_OF_DAY.exec(text);
   const day = readDay(time ? text.slice(0, time.index) : text, order);
   if (day instanceof Unreadable) return day;
@@ -9281,6 +9354,8 @@ function requireLinked<Entry extends Stamp>(
 interface MailReading {
   answers: string[];
   others: string[];
+  /** Those of the others that open with something that the owner was asked about. */
+  pointed: Set<string>;
   quotes: Quote[];
   /** Quoted lines that look like answers. */
   inQuote: string[];
@@ -9312,7 +9387,19 @@ function emptyReading(mail: SplitMail): MailReading {
     isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
   );
   const doubtsInQuote = new Set(doubts);
-  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
+  return {
+    answers: [],
+    others: [],
+    pointed: new Set(),
+    quotes: mail.quotes,
+    inQuote: [],
+    doubtsInQuote,
+  };
+}
+
+/** The lines that a person must look at first, and that `parse` does not let through. */
+function markedLines({ others, pointed }: MailReading): string[] {
+  return others.filter((line) => pointed.has(line) || isHedged(line));
 }
 
 /** Whether the gate must ask if any line changes an answer. */
@@ -10150,6 +10237,8 @@ const WORKBOOK_LIMIT_MIB = 500;
 
 interface WorkbookSheet {
   name: string;
+  /** A person who opened the workbook would not see it, so it is never the sheet that is read. */
+  isHidden: boolean;
   /** The rows that hold anything, a batch at a time. Each call starts again from the top. */
   batches(): AsyncGenerator<CsvRow[]>;
 }
@@ -10170,7 +10259,7 @@ function isWorkbook(path: string): boolean {
   });
 }
 
-/** The sheets in order, without hidden ones: a person who opened the workbook would not see those. */
+/** The sheets in order. */
 async function openWorkbook(
   bytes: Uint8Array<ArrayBuffer>,
   path: string,
@@ -10191,12 +10280,14 @@ async function openWorkbook(
     strings: strings ? await readSharedStrings(parts, strings) : [],
     formats: styles ? cellFormatsIn(await parts.tagsOf(styles), countsFrom1904) : [],
   };
-  return tags.filter((tag) => tag.name === "sheet" && !/hidden/i.test(tag.get("state")))
+  return tags.filter((tag) => tag.name === "sheet")
     .flatMap((tag) => {
       const link = links.find(({ id }) => id === tag.get("id"));
+      const isHidden = /hidden/i.test(tag.get("state"));
+      if (!link && isHidden) return [];
       if (!link) throw damagedWorkbook(path, `the sheet "${tag.get("name")}" is missing`);
       const batches = (): AsyncGenerator<CsvRow[]> => sheetBatches(parts, link.part, tables);
-      return link.kind === "worksheet" ? [{ name: tag.get("name"), batches }] : [];
+      return link.kind === "worksheet" ? [{ name: tag.get("name"), isHidden, batches }] : [];
     });
 }
 
@@ -12431,14 +12522,15 @@ function nextAfterRefusedMail(sendBack: string, judging?: string): Next {
 function mailInWords(mail: Mail, reading: MailReading): string[] {
   const group = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  | ${line}`), ""] : [];
+  const marked = new Set(markedLines(reading));
   const openings = reading.quotes.map(({ opening, below }) =>
     `${opening}  [and ${counted(below.length, "line")} below]`
   );
   return [
-    ...group("LOOK AT THESE FIRST. They may limit an answer:", reading.others.filter(isHedged)),
+    ...group("LOOK AT THESE FIRST. They may limit an answer:", [...marked]),
     ...group("The mail's headers:", mail.headers),
     ...group("Read as answers:", reading.answers),
-    ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
+    ...group("Not read, and for you to judge:", reading.others.filter((line) => !marked.has(line))),
     ...group("Quoted history, which is not read, starts at:", openings),
     ...group("These lines of the quoted history look like answers:", reading.inQuote),
     ...group("The owner may have typed these lines into the quote, so judge them too:", [

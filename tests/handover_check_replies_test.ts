@@ -160,6 +160,26 @@ Deno.test("words after failed are put to the relayer if the mail has another ans
   assert.equal((await failuresIn(folder)).length, 1);
 });
 
+Deno.test("a line that opens with an item, and is no answer, is never let through unseen", async (t) => {
+  await using folder = await withBoth();
+  for (
+    const [line, isMarked] of [
+      ["Twilio failed", true],
+      ["Twilio - had a problem", true],
+      ["3: could not get in", true],
+      ["Mail: ana@linden.example", false],
+      ["9: my lucky number", false],
+    ]
+  ) {
+    await t.step(line, async () => {
+      await folder.write("mail.txt", `2-4: confirmed\n${line}`);
+      assert.equal((await parse(folder, "--email", "mail.txt")).ok, !isMarked);
+    });
+  }
+  const run = await relay(folder, "2-4: confirmed\nTwilio failed", ["Twilio", ...VOUCH]);
+  assert.match(run.stdout, /LOOK AT THESE FIRST.*\s+\| Twilio failed/);
+});
+
 Deno.test("a confirmation from a clock that ran ahead does not block a later failure", async () => {
   await using folder = await withBoth();
   await relay(folder, sentOn("5 Jan 2099 10:00", "2: confirmed"), VOUCH);

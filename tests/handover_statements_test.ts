@@ -182,12 +182,32 @@ Deno.test("a contact who may be the owner of the provider's mailbox closes no ga
     ]
   ) {
     await t.step(`${contact}, beside ${mailbox}@`, async () => {
-      const ask = { off_switch: `Only ${contact.split(" ")[0]} can` };
+      const ask = { off_switch: `Only ${contact.split(" (")[0]} can` };
       const gaps = await gapsOf([job("A", { client_contact: contact }), job("B", ask)], {
         provider_email: `${mailbox}@quillworks.example`,
       });
       assert.deepEqual([gaps.A, gaps.B], isTheirs ? ["H06", "H04"] : [undefined, undefined]);
     });
+  }
+});
+
+Deno.test("a first name that both sides have is the provider's, unless more is said", async (t) => {
+  const cases = [
+    ["Call Chris", "H04"],
+    ["Ask Chris Dunne to pause it", "H04"],
+    ["WhatsApp Priya and she'll pause it", "H04"],
+    ["Ask Chris Palmer to pause it"],
+    ["Call Chris at Linden"],
+    ["No need to call Quill: toggle it off in Zapier"],
+  ];
+  const gaps = await gapsOf([
+    ...cases.map(([off_switch], at) => job(`S${at}`, { off_switch })),
+    job("Theirs", { client_contact: "Chris Dunne (account manager)" }),
+    job("Ours", { client_contact: "Chris Palmer" }),
+  ], { provider_email: "chris@quillworks.example", provider_people: ["Chris Dunne", "Priya"] });
+  assert.deepEqual([gaps.Theirs, gaps.Ours], ["H06", undefined]);
+  for (const [at, [text, code]] of cases.entries()) {
+    await t.step(text, () => assert.equal(gaps[`S${at}`], code));
   }
 });
 

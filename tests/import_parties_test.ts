@@ -173,6 +173,25 @@ Deno.test("a client's person whose name fits the provider's address is marked as
   assert.equal(systems[1].client_contact, "Tom Reece (Brightwater Physio)");
 });
 
+Deno.test("the register remembers the provider's people, so that asking one closes no gap", async () => {
+  await using folder = await folderWith({
+    "in.csv": csv([
+      ["Name", "Kind", "Admins", "Login email", "Off switch"],
+      ["A", "account", "Brightwater; Priya Nair (Kestrel)", "ravi@kestrel.example", ""],
+      ["B", "automation", "", "", "Ask Priya to pause it"],
+      ["C", "automation", "", "", "Ravi turns it off"],
+    ]),
+  });
+  await runImport(folder, "in.csv");
+  assert.deepEqual((await folder.readJson("handover.json")).provider_people, [
+    "Priya Nair",
+    "Ravi",
+  ]);
+  const { stdout } = await folder.run("handover.ts", "scan", "handover.json");
+  assert.equal(stdout.match(/other than to ask someone else/g).length, 2);
+  assert.match((await runImport(folder, "in.csv")).lastLine, /0 added, 0 changed/);
+});
+
 Deno.test("a first name that leaves the side in doubt gets a warning with the remedy", async () => {
   const { systems, stderr } = await imported(csv([
     ["Name", "Kind", "Login email", "Contact"],

@@ -106,6 +106,15 @@ Deno.test("a cell that a person changed does not come back as a contradiction", 
   assert.deepEqual((await review(folder, ...files)).rows, {});
 });
 
+Deno.test("an old review that is imported again sets no later evidence aside", async () => {
+  await using folder = await withRegister({ "card.csv": statement(monthly("XERO", 30, 30)) });
+  await review(folder, "card.csv", ...PAID);
+  await decide(folder, {}, "add");
+  await folder.edit("handover.json", ({ systems }) => systems[0].billing.payer = "client");
+  await decide(folder, {}, "add");
+  assert.equal((await folder.readJson("handover.json")).systems[0].kept_despite, undefined);
+});
+
 Deno.test("two workflows of one name, and two connections with any ids, stay apart", async () => {
   const zap = (title, id) => ({
     title,

@@ -12,6 +12,8 @@ import { listInWords } from "./words.ts";
 export interface MailReading {
   answers: string[];
   others: string[];
+  /** Those of the others that open with something that the owner was asked about. */
+  pointed: Set<string>;
   quotes: Quote[];
   /** Quoted lines that look like answers. */
   inQuote: string[];
@@ -43,7 +45,19 @@ export function emptyReading(mail: SplitMail): MailReading {
     isHedged(line) || /^(p\.?s|n\.?b)\b/i.test(line)
   );
   const doubtsInQuote = new Set(doubts);
-  return { answers: [], others: [], quotes: mail.quotes, inQuote: [], doubtsInQuote };
+  return {
+    answers: [],
+    others: [],
+    pointed: new Set(),
+    quotes: mail.quotes,
+    inQuote: [],
+    doubtsInQuote,
+  };
+}
+
+/** The lines that a person must look at first, and that `parse` does not let through. */
+export function markedLines({ others, pointed }: MailReading): string[] {
+  return others.filter((line) => pointed.has(line) || isHedged(line));
 }
 
 /** Whether the gate must ask if any line changes an answer. */

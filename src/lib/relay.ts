@@ -5,9 +5,8 @@ import { Refusal, tooLarge } from "./errors.ts";
 import { makeFolder, readBytes, writeFiles } from "./files.ts";
 import { ask, askYesOrNo, isNo, isYes, notConfirmed, requireYes } from "./gate.ts";
 import { sha256 } from "./hashes.ts";
-import { isHedged } from "./hedges.ts";
 import { type Mail, readPastedMail, type Sender } from "./mail.ts";
-import type { MailReading, RelayedMail } from "./mail_reading.ts";
+import { type MailReading, markedLines, type RelayedMail } from "./mail_reading.ts";
 import type { Next } from "./next.ts";
 import { isMailSource, readSavedMail } from "./saved_mail.ts";
 import { tell } from "./terminal.ts";
@@ -61,14 +60,15 @@ export function nextAfterRefusedMail(sendBack: string, judging?: string): Next {
 export function mailInWords(mail: Mail, reading: MailReading): string[] {
   const group = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  | ${line}`), ""] : [];
+  const marked = new Set(markedLines(reading));
   const openings = reading.quotes.map(({ opening, below }) =>
     `${opening}  [and ${counted(below.length, "line")} below]`
   );
   return [
-    ...group("LOOK AT THESE FIRST. They may limit an answer:", reading.others.filter(isHedged)),
+    ...group("LOOK AT THESE FIRST. They may limit an answer:", [...marked]),
     ...group("The mail's headers:", mail.headers),
     ...group("Read as answers:", reading.answers),
-    ...group("Not read, and for you to judge:", reading.others.filter((line) => !isHedged(line))),
+    ...group("Not read, and for you to judge:", reading.others.filter((line) => !marked.has(line))),
     ...group("Quoted history, which is not read, starts at:", openings),
     ...group("These lines of the quoted history look like answers:", reading.inQuote),
     ...group("The owner may have typed these lines into the quote, so judge them too:", [

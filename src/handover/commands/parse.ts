@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { type Call, finish } from "../../lib/cli.ts";
 import { EXIT, Refusal } from "../../lib/errors.ts";
 import { cannotRead, statOf } from "../../lib/files.ts";
-import { isHedged } from "../../lib/hedges.ts";
 import { isObject, type JsonObject } from "../../lib/json.ts";
-import { unreadLines } from "../../lib/mail_reading.ts";
+import { markedLines, unreadLines } from "../../lib/mail_reading.ts";
 import { carried, type Next, nextCommand } from "../../lib/next.ts";
 import { readRecord } from "../../lib/out_folder.ts";
 import { type MailFile, nextAfterRefusedMail, openMail } from "../../lib/relay.ts";
@@ -144,7 +143,7 @@ export function parseCommand(call: Call): number {
   }
   if (errors.length > 0) return refuseReply(call, errors, unread?.json);
   const next = nextAfterParse(call, questions);
-  const hedges = mailed?.lines.others.filter(isHedged).map(hedgeIn) ?? [];
+  const hedges = mailed ? markedLines(mailed.lines).map(hedgeIn) : [];
   if (hedges.length > 0) return refuseReply(call, hedges, unread?.json, next.command);
 
   const answered = Object.keys(given).map(Number).map((n) => {

@@ -27,6 +27,7 @@ export interface Register {
   client: string;
   provider: string;
   providerEmail: string;
+  providerPeople: string[];
   owner: Sender;
   maxExportAgeDays: number;
   maxDrillAgeDays?: number;

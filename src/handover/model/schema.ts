@@ -55,6 +55,7 @@ export const REGISTER_SCHEMA = objectOf({
   "client_owner!": anyText("The person whose answers count."),
   client_owner_email: anyText("The owner's address. With it, a reply may come by email."),
   provider_email: anyText("Where the sheet's mail button sends the reply."),
+  provider_people: listOf(anyText(), "The provider's people. To ask one of them closes no gap."),
   max_export_age_days: typed("integer", "How long an export test counts. Default 90."),
   max_drill_age_days: typed("integer", "How long an off-switch test counts. Turns H09 on."),
   review_after_days: typed("integer", "How long an acceptance lasts. Default 365."),

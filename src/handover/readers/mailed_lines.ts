@@ -29,6 +29,24 @@ export function looksLikeAnswer(line: string, systems: SystemNames): boolean {
   return following !== undefined && !/^ \p{Lu}/u.test(following);
 }
 
+/**
+ * Whether a line opens with an item's number or a system's name, and says something about it. A
+ * signature's "Website: linden.example" or "Phone 0161 496 0000" does not.
+ */
+export function pointsAtItem(
+  line: string,
+  items: Map<number, unknown>,
+  systems: SystemNames,
+): boolean {
+  const n = /^[- ]*(?:item |#)?(\d{1,9}) ?[:=-] ?[a-z]/i.exec(line)?.[1];
+  if (n !== undefined) return items.has(Number(n));
+  if (/@|\w\.[a-z]{2}|\d{3}/i.test(line.replace(/^[^:]*\([^)]*\)/, ""))) return false;
+  const words = line.slice(0, 200).replace(/^[- ]+/, "").split(" ", 9);
+  return words.slice(1).some((_, last) =>
+    systems().has(foldName(words.slice(0, last + 1).join(" ").replace(/[:,]$/, "")))
+  );
+}
+
 /** Whether a line is one of the sheet's blanks with something written into it. */
 export function isFilledBlank(line: string, systems: SystemNames): boolean {
   const [, label] = /^[- ]*(.{1,200}?):[ _]*[^ _]/.exec(line) ?? [];
@@ -65,7 +83,7 @@ const THANKS =
 
 /** After `name`, the owner's own name is a signature only where a mark sets it apart. */
 const LAST_WORDS = new RegExp(
-  `[\\d:]\\W*(?!name \\p{L})${WORD}\\b(?:[,.!]| -)? (\\D+)$`,
+  `[\\d:-]\\W*(?!name \\p{L})${WORD}\\b(?:[,.!]| -)? (\\D+)$`,
   "iu",
 );
 

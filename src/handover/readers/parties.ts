@@ -100,15 +100,26 @@ function namesClient(words: string[], { client, provider }: Register): boolean {
  * The names of the provider's people that come without a surname, as in "sam@" or "sreed@". A first
  * name is left out if a surname is given for it elsewhere.
  */
-function shortNamesAmong(parties: string[]): Set<string> {
-  const names = parties.map((party) => foldedWords(party.split(/[@(,]| (?:at|from|of) /)[0]));
+function shortNamesAmong(names: string[][]): Set<string> {
   const withSurname = new Set(names.filter(({ length }) => length > 1).map(([first]) => first));
-  return new Set(names.flatMap(([first]) => first && !withSurname.has(first) ? first : []));
+  return new Set(names.map(([first]) => first).filter((first) => !withSurname.has(first)));
 }
 
-/** The provider's people are those in its mail addresses, and in parties such as "Sam at Quill". */
+/** The words of a person's own name in a text such as "Sam Reed (accounts)" or "sam.reed@quill". */
+function personIn(text: string): string[] {
+  return foldedWords(text.split(/[@(,]| (?:at|from|of|-) /)[0]);
+}
+
+function isPerson([first = ""]: string[]): boolean {
+  return first.length > 1 && first !== "the" && !COMMON_MAILBOX.test(first);
+}
+
+/**
+ * The provider's people are those in `provider_people`, in its mail addresses, and in parties such as
+ * "Sam at Quill". Where both sides have a Sam, only a surname or the client's name means the client's.
+ */
 export function peopleIn(register: Register): People {
-  const { client, provider, providerEmail, owner, systems } = register;
+  const { client, provider, providerEmail, providerPeople, owner, systems } = register;
   const hints = providerHints(register);
   const domain = providerEmail.toLowerCase().split("@")[1];
   const isOwnDomain = domain && !owner.email.toLowerCase().endsWith(domain) &&
@@ -117,36 +128,43 @@ export function peopleIn(register: Register): People {
     foldedWords(text).some((word) => hints.includes(word)) ||
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);
 
-  const theirs = partiesIn(register).filter(namesProvider);
-  const theirWords = new Set([providerEmail.split("@")[0], ...theirs].flatMap(foldedWords));
+  const theirs = [providerEmail, ...providerPeople, ...partiesIn(register).filter(namesProvider)]
+    .map(personIn).filter(isPerson);
+  const theirWords = new Set(theirs.flat());
   const ownWords = foldedWords(owner.name);
-  const isTheirName = (word: string): boolean =>
-    theirWords.has(word) && !ownWords.includes(word) && !COMMON_MAILBOX.test(word);
-  const shortNames = shortNamesAmong([providerEmail, ...theirs]);
+  const isTheirName = (word: string): boolean => theirWords.has(word) && !ownWords.includes(word);
+  const shortNames = shortNamesAmong(theirs);
   const isTheirShortName = (name: string): boolean => shortNames.has(name) && isTheirName(name);
   const isProvidersContact = onceForEach((contact) => {
-    const words = foldedWords(contact);
-    if (contact === CLIENT || words.length === 0) return false;
-    const seemsTheirs = namesProvider(contact) || words.every(isTheirName) ||
-      (words.length === 2 && mailboxesOf(words).some(isTheirShortName));
-    return seemsTheirs && !namesClient(words, register);
+    const name = personIn(contact);
+    if (contact === CLIENT) return false;
+    const seemsTheirs = namesProvider(contact) || (name.length > 0 && name.every(isTheirName)) ||
+      (name.length === 2 && mailboxesOf(name).some(isTheirShortName));
+    return seemsTheirs && !namesClient(foldedWords(contact), register);
   });
-  const allContacts = [...new Set(systems.map(({ contact }) => contact))];
-  const contacts = allContacts.filter((contact) => !isProvidersContact(contact));
-  const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
-  const staff = new Set(
-    [providerEmail, ...theirs, ...allContacts.filter(isProvidersContact)]
-      .map((party) => foldedWords(party)[0])
-      .filter((name) =>
-        name?.length > 1 && !clients.has(name) && !COMMON_MAILBOX.test(name) && name !== "the"
-      ),
+
+  const { theirContacts = [], contacts = [] } = Object.groupBy(
+    new Set(systems.map(({ contact }) => contact)),
+    (contact) => isProvidersContact(contact) ? "theirContacts" : "contacts",
   );
+  const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
+  const clientsPeople = new Set([owner.name, ...contacts].map((one) => personIn(one).join(" ")));
+  // A mailbox may be named after a system, and "Zapier can export it" asks nobody.
+  const isStaff = (name: string): boolean =>
+    positionOf(name, register) === undefined && !foldedWords(client).includes(name);
+  const staff = new Set(
+    [...theirs, ...theirContacts.map(personIn).filter(isPerson)].map(([first]) => first).filter(
+      isStaff,
+    ),
+  );
+  const namesStaff = (words: string[]): boolean =>
+    words.some((word, at) => staff.has(word) && !clientsPeople.has(`${word} ${words[at + 1]}`)) &&
+    !namesClient(words, register);
   const wholeName = ` ${foldedWords(provider).join(" ")} `;
   return {
     isProviders: (text) => {
       const words = foldedWords(text);
-      return namesProvider(text) || words.some((word) => staff.has(word)) ||
-        ` ${words.join(" ")} `.includes(wholeName);
+      return namesProvider(text) || namesStaff(words) || ` ${words.join(" ")} `.includes(wholeName);
     },
     isProvidersContact,
     isKnown: (name) =>

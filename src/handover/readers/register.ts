@@ -45,6 +45,7 @@ export function readRegister(value: unknown, around: Surroundings): Register {
     client: named("client", "the name of the client's business"),
     provider: named("provider", "the name of the provider's business"),
     providerEmail: top.read("provider_email", asMailAddress) ?? "",
+    providerPeople: top.texts("provider_people"),
     owner: {
       name: named("client_owner", "the name of the person whose answers count"),
       email: top.read("client_owner_email", asMailAddress) ?? "",

@@ -15,6 +15,7 @@ import {
   cutAround,
   isFilledBlank,
   looksLikeAnswer,
+  pointsAtItem,
   unknownNameIn,
   unwrap,
   withoutSheetFooter,
@@ -132,6 +133,7 @@ function sortOwnLine(written: string, sheet: Sheet, reading: MailedReading): voi
     return;
   }
   lines.others.push(written);
+  if (pointsAtItem(middle, sheet.items, sheet.systems)) lines.pointed.add(written);
   if (Array.isArray(read) || errors.length >= MAX_REPLY_ERRORS) return;
   const misspelt = unknownSystem(middle, sheet, { onlyIfNear: true });
   if (misspelt) errors.push(misspelt);

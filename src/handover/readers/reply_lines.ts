@@ -32,6 +32,7 @@ const PHRASES = new Map<string, string>([
   [CHOICE_LABELS.stop, STOP_USING],
   [CHOICE_LABELS.later, "hold"],
   [CHOICE_LABELS.untried, "hold"],
+  ["not tried", "hold"],
   [TAKEN_OFF_MEANINGS.confirmed, "confirmed"],
   [TAKEN_OFF_MEANINGS.failed, "failed"],
   ...CHECK_PHRASES,

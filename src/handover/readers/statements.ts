@@ -131,7 +131,7 @@ export function statesSteps(text: string): boolean {
 
 /** Words that ask someone, and then the few words that name them. */
 const REQUEST = new RegExp(
-  "\\b(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|give|message|ping|slack|whatsapp|dm|notify|let" +
+  "\\b(?<!(?:no need|n't need|not need|n't have) to )(?=(?:ask|call|contact|e-?mail|phone|ring|tell|text|give|message|ping|slack|whatsapp|dm|notify|let" +
     "|get|have|request|(?:write|speak|talk|reach out) (?:to|with)|only|via|through|(?:done|handled) by" +
     "|(?:raise|open|log|file|submit|create|send) (?:\\w+ ){0,2}(?:ticket|request|case|e?mail))" +
     " ((?:\\S+ ?){1,5}))",

@@ -4,7 +4,7 @@ import { holdsSecret } from "../../lib/secrets.ts";
 import { excerpt, fewInWords } from "../../lib/words.ts";
 import { tickKeyOf } from "../model/progress.ts";
 import { isSameName, type Register } from "../model/register.ts";
-import { peopleIn } from "../readers/parties.ts";
+import { asClientsPerson, peopleIn } from "../readers/parties.ts";
 import { type Claim, wordsAskedBy } from "./achievements.ts";
 import { stepLabel } from "./claims.ts";
 import type { Plan } from "./plan.ts";
@@ -55,14 +55,13 @@ function faultInWords({ step, words }: Claim, register: Register): string | unde
   if (holdsSecret(words)) {
     return "its words hold what looks like a secret; say where that is kept instead";
   }
-  // This is stricter than the reader of the register, which takes "Sam (Linden)" on trust.
   const isOtherName = step.kind === "contact" && !step.person &&
     !isSameName(words, register.provider);
-  if (isOtherName && peopleIn(register).isProviders(words)) {
+  if (isOtherName && peopleIn(register).isProvidersContact(words)) {
     return `${
       excerpt(words)
-    } reads as one of the people of ${register.provider}; if it is someone at ` +
-      `${register.client}, ${register.owner.name} can answer "${step.items?.[0]}: name ${words}"`;
+    } reads as one of the people of ${register.provider}; for someone who ` +
+      `works for the client, write "${asClientsPerson(words, register)}"`;
   }
   if (!step.person || isSameName(step.person, words)) return undefined;
   return `${register.owner.name} put ${step.person} in charge; to name someone else, ask the owner again`;

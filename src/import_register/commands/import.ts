@@ -28,7 +28,7 @@ import { resolveDecisions, warnOfBlankOwners } from "../rules/decisions.ts";
 import { takesFromClient } from "../rules/finished_work.ts";
 import { matchEntries } from "../rules/matching.ts";
 import { needNames } from "../rules/needs.ts";
-import { rememberDecisions } from "../rules/remembering.ts";
+import { rememberDecisions, rememberPeople } from "../rules/remembering.ts";
 import { requireNames } from "../rules/settings.ts";
 import { mergeSystems } from "../rules/systems.ts";
 import { openRegister } from "./register.ts";
@@ -71,6 +71,7 @@ function planImport(path: string, sources: Source[], call: Call, options: Option
     if (field === "ended") report.warnings.push(`${system}: ${evidence}`);
   }
   mergeSystems(systems, matching.entries, names, needNames(memory), options.overwrite, report);
+  rememberPeople(register, report.providerPeople);
   // Only the JSON cells of a --to-csv file can bring in a value of the wrong type.
   if (entries.some(({ hasJson }) => hasJson)) requireSound(register, path);
 

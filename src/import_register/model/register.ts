@@ -22,6 +22,7 @@ export const SETTINGS_OF_SIDES = [
 /** The keys of the register's top level. */
 export const SETTINGS = [
   ...SETTINGS_OF_SIDES,
+  "provider_people",
   "max_export_age_days",
   "max_drill_age_days",
   "review_after_days",

@@ -20,6 +20,8 @@ export interface Report {
   read: { file: string; format: string; systems: number }[];
   /** Every way of writing a party that had to be interpreted, for a person to look over. */
   readAs: Record<Party | "other", Set<string>>;
+  /** The provider's people whom the files name. */
+  providerPeople: Set<string>;
   /** Each name in a file that was taken for a listed system of another name. */
   matched: { found: string; system: string }[];
   added: { system: string; kind: string }[];
@@ -45,6 +47,7 @@ export function emptyReport(): Report {
   return {
     read: [],
     readAs,
+    providerPeople: new Set(),
     matched: [],
     added: [],
     changed: [],

@@ -11,6 +11,7 @@ export interface Names {
   owner: string;
   ownerEmail: string;
   providerEmail: string;
+  providerPeople: string[];
 }
 
 /** The names that stand for each side in a register, where only a whole name counts. */

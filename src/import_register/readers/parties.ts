@@ -21,7 +21,7 @@ const BELONGING = new RegExp(
 
 /** Mailboxes that name a job, which either side may have, and not a person. */
 const ROLE_MAILBOX =
-  /^(?:admin|info|hello|office|accounts?|billing|finance|support|team|it|ops|sales|owner|clients?)$/;
+  /^(?:admin|info|hello|office|accounts?|billing|finance|support|team|it|ops|sales|owner|clients?|automations?)$/;
 
 /** Who wrote the sheet is not known, so these could be either side. */
 const SPEAKER = /^(?:me|us|we|i|you|them|they|mine|ours|yours|theirs|(?:my|our|your|their)\b.*)$/i;
@@ -67,7 +67,7 @@ function domainLabelsOf(names: Names): NamesBySide {
 
 /** Knows the two sides by every name that one file may call them. */
 export class Parties {
-  /** People who have a mailbox at the provider's domain in this file. */
+  /** People who have a mailbox at the provider's domain in this file, or whom the register lists. */
   private readonly providerPeople = new Set<string>();
   private readonly people = new NamedPeople();
 
@@ -89,6 +89,9 @@ export class Parties {
       readAs,
     );
     parties.learnFrom(names.providerEmail);
+    for (const person of names.providerPeople) {
+      for (const name of shortNames(person)) parties.providerPeople.add(name);
+    }
     return parties;
   }
 
@@ -115,6 +118,19 @@ export class Parties {
     const isTheirs = isMailboxOf(name, login);
     const sides = address && isTheirs ? this.sidesOfDomain(address.domain) : [];
     this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
+  }
+
+  /** The provider's people whom a text names, as "Ask Priya to pause it" does. */
+  providersPeopleIn(text: string): string[] {
+    const words = text.split(/['\u2019]s\b|[\s,;:.()/]+/)
+      .filter((word) => word !== "");
+    const isName = (word: string = ""): boolean => word.charAt(0) !== word.charAt(0).toLowerCase();
+    return words.flatMap((word, at) => {
+      if (!isName(word) || this.short.provider.has(foldName(word))) return [];
+      const fullName = `${word} ${words[at + 1]}`;
+      if (isName(words[at + 1]) && this.isProvidersName(wordsOfName(fullName))) return fullName;
+      return this.providerPeople.has(foldName(word)) ? word : [];
+    });
   }
 
   /** "client", "provider", or the text itself for anyone else. */

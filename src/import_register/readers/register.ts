@@ -34,6 +34,7 @@ function inspectRegister(register: unknown, file: string): Remarks {
   const top = Fields.open(register, SETTINGS, "", "C02", remarks);
   for (const key of SETTINGS_OF_SIDES) top.text(key);
   for (const key of SETTINGS.filter((key) => key.endsWith("_days"))) top.read(key, asAmount);
+  top.texts("provider_people");
   top.texts("ignored");
 
   const seen = new Set<string>();

@@ -53,6 +53,9 @@ export function openSheetOfSystems({ options }: SourceFile, csv?: Csv): Source |
   const entries = (names: Names, report: Report): Entry[] => {
     const parties = Parties.named(names, report.readAs);
     learnPeople(parties, rows, layout);
+    for (const text of textsAboutPeople(rows, layout)) {
+      for (const person of parties.providersPeopleIn(text)) report.providerPeople.add(person);
+    }
     const readers = columnsToRead(layout);
     const dateOrder = settleDateOrder(rows, readers, layout);
     for (const warning of unread) report.warnings.push(warning);
@@ -104,6 +107,17 @@ function learnPeople(parties: Parties, rows: Row[], layout: Layout): void {
     // A contact does not hold the account, so its login says nothing about them.
     parties.learnPerson(withPlainSpaces(contact), "");
   }
+}
+
+/** The different texts in the columns that may name a person. */
+function textsAboutPeople(rows: Row[], { columns }: Layout): Set<string> {
+  const fields = ["account_owner", "admin_access", "sign_in.second_factor", "runs_as"]
+    .concat("client_contact", "off_switch", "export.how");
+  const texts = new Set<string>();
+  for (const at of fields.flatMap((field) => columns.get(field)?.at ?? [])) {
+    for (const { cells } of rows) texts.add(cells[at]);
+  }
+  return texts;
 }
 
 /** Each row, with only the cells at `indexes`. */

@@ -1,4 +1,4 @@
-/** Has the register remember the decisions of a review, so that the next one asks only what is new. */
+/** Has the register remember what a review decided, and who the provider's people are. */
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/names.ts";
 import { type Memory, memoryOf, systemCalled } from "../model/memory.ts";
@@ -27,6 +27,15 @@ export function keepDespite(system: JsonObject, gists: string[], report: Report)
   setList(system, "kept_despite", [...textsIn(system, "kept_despite"), ...gists], report);
 }
 
+/** The register says "provider" where a file named a person, so their names are kept apart. */
+export function rememberPeople(register: JsonObject, names: Iterable<string>): void {
+  const all = [...textsIn(register, "provider_people"), ...names];
+  const isInFull = (name: string): boolean => all.some((other) => other.startsWith(`${name} `));
+  const people = [...Map.groupBy(all, foldName).values()].map(([first]) => first)
+    .filter((name) => !isInFull(name));
+  if (people.length > 0) setAt(register, ["provider_people"], people);
+}
+
 /** A person who changed a cell has seen the evidence, so it must not come back as a contradiction. */
 function rememberEdits(row: DecidedRow, memory: Memory, report: Report): void {
   const { word, claims } = row.decision;
@@ -40,7 +49,10 @@ function rememberEdits(row: DecidedRow, memory: Memory, report: Report): void {
       return isDropped ? needGist(nameOf(need)) : [];
     }
     // "Same as" says nothing about who pays or signs in, so the next review may still ask that.
-    const isAnswered = word === "add" || field === "billing.monthly";
+    // An unchanged cell answers nothing: the register may have moved on since the review was made.
+    const isAnswered = word === "add"
+      ? contradictedValue(row.stated, field) !== value
+      : field === "billing.monthly";
     return isAnswered && contradictedValue(system, field) !== value ? gist : [];
   });
   keepDespite(system, gists, report);

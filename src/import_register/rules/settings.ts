@@ -3,7 +3,7 @@ import { isBlank } from "../../lib/blanks.ts";
 import { Refusal } from "../../lib/errors.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { foldName } from "../../lib/names.ts";
-import { textAt, textOf, valueIn } from "../model/register.ts";
+import { textAt, textOf, textsIn, valueIn } from "../model/register.ts";
 import { quoted } from "../model/secrets.ts";
 import type { Names } from "../model/sides.ts";
 import { type MergeRule, mergeValues } from "./values.ts";
@@ -45,6 +45,7 @@ export function namesOf(register: JsonObject): Names {
     owner: setting("client_owner"),
     ownerEmail: setting("client_owner_email"),
     providerEmail: setting("provider_email"),
+    providerPeople: textsIn(register, "provider_people"),
   };
 }
 
