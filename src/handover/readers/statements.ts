@@ -9,7 +9,7 @@ import type { People } from "./parties.ts";
 /** There is no such thing, or it has never been done. */
 const SAYS_ABSENT = new RegExp(
   "^(?:there is(?:n't| no) [\\w ]{1,20}|(?:it )?(?:cannot|can't) be \\w+|never|untested" +
-    "|ditto|(?:same|see|same as|as) above" +
+    "|(?:available )?(?:on|upon|by) request|ditto|(?:same|see|same as|as) above" +
     "|no (?:off switch|plan|way)(?: yet)?|not (?:possible|planned|available|tested|tried|done)(?: yet)?)\\W*$",
   "i",
 );

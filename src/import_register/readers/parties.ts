@@ -115,8 +115,8 @@ export class Parties {
     const name = fullNameIn(person);
     if (!name) return;
     const address = splitAddress(login);
-    const isTheirs = isMailboxOf(name, login);
-    const sides = address && isTheirs ? this.sidesOfDomain(address.domain) : [];
+    const isTheirs = address && mailboxesOf(name).includes(wordsOfName(address.mailbox).join(""));
+    const sides = isTheirs ? this.sidesOfDomain(address.domain) : [];
     this.people.note(name, this.employerIn(asides) ?? (sides.length === 1 ? sides[0] : undefined));
   }
 
@@ -174,15 +174,14 @@ export class Parties {
   }
 
   /**
-   * `handover.ts` doubts a contact whose name fits the provider's address. If this file shows that
-   * the person is the client's, the name says so.
+   * `handover.ts` doubts a contact who has the first name of one of the provider's people, unless it
+   * knows their surname. If this file shows that the contact is the client's, the name says so.
    */
   asContact(text: string): string {
-    const { client, providerEmail } = this.names;
     const name = fullNameIn(text);
     const isNamesake = name && this.people.sideOf(name) === "client" &&
-      isMailboxOf(name, providerEmail);
-    return isNamesake ? `${text} (${client})` : text;
+      this.providerPeople.has(name[0]) && !this.people.hasPerson("provider", name[0]);
+    return isNamesake ? `${text} (${this.names.client})` : text;
   }
 
   /** A warning for a party that was read one way, though its first name may mean another. */
@@ -194,7 +193,7 @@ export class Parties {
       const [first] = wordsOfName(address.mailbox);
       const mayBeSeat = this.sidesOf(text).join() === "client" && !this.short.client.has(first) &&
         this.providerPeople.has(wordsOfName(address.mailbox).join("")) &&
-        !this.people.hasClientsPerson(first);
+        !this.people.hasPerson("client", first);
       if (!mayBeSeat) return undefined;
       return "is at the client's domain, so it is read as the client's, but one of the provider's " +
         'people has that name; if it is their login, write "provider"';
@@ -204,12 +203,12 @@ export class Parties {
     if (!this.providerPeople.has(first) || this.employerIn(asides)) return undefined;
     const remedy = `write "${person} (${provider})" or "${person} (${client})"`;
     if (others.length === 0) {
-      if (!this.people.hasClientsPerson(first)) return undefined;
+      if (!this.people.hasPerson("client", first)) return undefined;
       return `both sides have a ${quoted(person)}, and this one is read as the provider; ${remedy}`;
     }
     const name = fullNameIn(person);
     if (!name || this.people.sideOf(name) || this.sidesOf(text).length > 0) return undefined;
-    return `${quoted(person)} is not read as the provider, though one of the provider's ` +
+    return `${quoted(person)} could be on either side, since one of the provider's ` +
       `addresses has that first name; ${remedy}`;
   }
 
@@ -275,10 +274,6 @@ export class Parties {
     const isOwners = domain === splitAddress(this.names.ownerEmail)?.domain;
     return sidesThatFit(isOwners || fits("client"), fits("provider"));
   }
-}
-
-function isMailboxOf(name: string[], address: string): boolean {
-  return mailboxesOf(name).includes(wordsOfName(splitAddress(address)?.mailbox ?? "").join(""));
 }
 
 function sidesThatFit(client: boolean, provider: boolean): Party[] {

@@ -51,8 +51,8 @@ export class NamedPeople {
     return sides.length === 1 ? sides[0] : undefined;
   }
 
-  hasClientsPerson(firstName: string): boolean {
+  hasPerson(side: Party, firstName: string): boolean {
     const namesakes = this.byFirstName.get(firstName)?.values() ?? [];
-    return [...namesakes].some((sides) => sides.has("client"));
+    return [...namesakes].some((sides) => sides.has(side));
   }
 }
