@@ -69,6 +69,7 @@ const { parseArgs } = await import("node:util");
 //   readers/system.ts         Reads one system of a register
 //   readers/statements.ts     Judges whether the words that would close a gap give a method, a plan, a name or a reason
 //   readers/parties.ts        Tells the client, the provider and third parties apart by name
+//   readers/people.ts         Tells the provider's people from the client's, in contacts and in steps that ask someone
 //   readers/runbooks.ts       Reads the runbooks that a register names, and tells which cannot be used
 //   readers/replies.ts        Reads the choices in a typed reply or in a mail, and sets aside every line that is none
 //   readers/reply_file.ts     Opens the file of a typed reply, and names the files that people give in its place
@@ -6014,6 +6015,21 @@ function providerHints({ client, provider, owner }: Register): string[] {
     .filter((hint) => !clientWords.includes(hint));
 }
 
+/** Undefined when there is no such party, and `UNRECORDED` when nobody knows who it is. */
+function optionalParty(
+  fields: Fields | undefined,
+  key: string,
+  { partyOf }: Parties,
+): Party | undefined {
+  if (fields?.exact(key) === undefined) return undefined;
+  const name = fields.text(key);
+  if (name) return partyOf(name);
+  return isUnknown(fields.exact(key)) ? UNRECORDED : undefined;
+}
+
+// ── readers/people.ts ────────────────────────────────────────────────────────────────────────────
+// Tells the provider's people from the client's, in contacts and in steps that ask someone.
+
 /** Knows the people that one register names. */
 interface People {
   /** True for words that name the provider or one of its people. */
@@ -6040,11 +6056,15 @@ function partiesIn({ systems }: Register): Party[] {
   return [...parties].filter((party) => party !== undefined);
 }
 
-/** Whether these words hold the client's whole name, or the first of its words that is its own. */
+/**
+ * Whether these words hold the client's whole name, even run together as in a domain, or the first of
+ * its words that is its own.
+ */
 function namesClient(words: string[], { client, provider }: Register): boolean {
   const name = foldedWords(client);
   const shortName = name.find((word) => word.length > 3 && !foldedWords(provider).includes(word));
-  return name.every((word) => words.includes(word)) || words.includes(shortName ?? "");
+  return name.every((word) => words.includes(word)) ||
+    [name.join(""), shortName ?? ""].some((word) => words.includes(word));
 }
 
 /**
@@ -6086,11 +6106,14 @@ function peopleIn(register: Register): People {
   const isTheirName = (word: string): boolean => theirWords.has(word) && !ownWords.includes(word);
   const shortNames = shortNamesAmong(theirs);
   const isTheirShortName = (name: string): boolean => shortNames.has(name) && isTheirName(name);
+  const mayBeTheirs = (name: string[]): boolean =>
+    (name.length > 0 && name.every(isTheirName)) ||
+    (name.length === 2 && mailboxesOf(name).some(isTheirShortName));
   const isProvidersContact = onceForEach((contact) => {
-    const name = personIn(contact);
     if (contact === CLIENT) return false;
-    const seemsTheirs = namesProvider(contact) || (name.length > 0 && name.every(isTheirName)) ||
-      (name.length === 2 && mailboxesOf(name).some(isTheirShortName));
+    // A role may stand first, as in "Account manager (Sam)".
+    const names = [personIn(contact), foldedWords(contact.split(/[()]/)[1] ?? "")];
+    const seemsTheirs = namesProvider(contact) || names.some(mayBeTheirs);
     return seemsTheirs && !namesClient(foldedWords(contact), register);
   });
 
@@ -6098,16 +6121,13 @@ function peopleIn(register: Register): People {
     new Set(systems.map(({ contact }) => contact)),
     (contact) => isProvidersContact(contact) ? "theirContacts" : "contacts",
   );
+  const everyone = [...theirs, ...theirContacts.map(personIn).filter(mayBeTheirs)];
   const clients = new Set([client, owner.name, ...contacts].flatMap(foldedWords));
   const clientsPeople = new Set([owner.name, ...contacts].map((one) => personIn(one).join(" ")));
   // A mailbox may be named after a system, and "Zapier can export it" asks nobody.
   const isStaff = (name: string): boolean =>
     positionOf(name, register) === undefined && !foldedWords(client).includes(name);
-  const staff = new Set(
-    [...theirs, ...theirContacts.map(personIn).filter(isPerson)].map(([first]) => first).filter(
-      isStaff,
-    ),
-  );
+  const staff = new Set(everyone.map(([first]) => first).filter(isStaff));
   const namesStaff = (words: string[]): boolean =>
     words.some((word, at) => staff.has(word) && !clientsPeople.has(`${word} ${words[at + 1]}`)) &&
     !namesClient(words, register);
@@ -6121,18 +6141,6 @@ function peopleIn(register: Register): People {
     isKnown: (name) =>
       clients.has(foldedWords(name)[0]) || positionOf(name, register) !== undefined,
   };
-}
-
-/** Undefined when there is no such party, and `UNRECORDED` when nobody knows who it is. */
-function optionalParty(
-  fields: Fields | undefined,
-  key: string,
-  { partyOf }: Parties,
-): Party | undefined {
-  if (fields?.exact(key) === undefined) return undefined;
-  const name = fields.text(key);
-  if (name) return partyOf(name);
-  return isUnknown(fields.exact(key)) ? UNRECORDED : undefined;
 }
 
 /** A contact, written so that it cannot be taken for one of the provider's people. */
@@ -6735,16 +6743,16 @@ function looksLikeAnswer(line: string, systems: SystemNames): boolean {
 
 /**
  * Whether a line opens with an item's number or a system's name, and says something about it. A
- * signature's "Website: linden.example" or "Phone 0161 496 0000" does not.
+ * signature's "Website: linden.example", "Website | Book now" or "Phone 0161 496 0000" does not.
  */
 function pointsAtItem(
   line: string,
   items: Map<number, unknown>,
   systems: SystemNames,
 ): boolean {
-  const n = /^[- ]*(?:item |#)?(\d{1,9}) ?[:=-] ?[a-z]/i.exec(line)?.[1];
+  const n = /^[- ]*(?:item |#)?(\d{1,9})(?: ?[:=] ?| - )[a-z]/i.exec(line)?.[1];
   if (n !== undefined) return items.has(Number(n));
-  if (/@|\w\.[a-z]{2}|\d{3}/i.test(line.replace(/^[^:]*\([^)]*\)/, ""))) return false;
+  if (/[@|]|\w\.[a-z]{2}|\d{3}/i.test(line.replace(/^[^:]*\([^)]*\)/, ""))) return false;
   const words = line.slice(0, 200).replace(/^[- ]+/, "").split(" ", 9);
   return words.slice(1).some((_, last) =>
     systems().has(foldName(words.slice(0, last + 1).join(" ").replace(/[:,]$/, "")))
@@ -11332,6 +11340,7 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
   const isPartingLeft = ready && isPartingUnfinished(scan, standing, isCurrent);
   const caveats = isPartingLeft ? [partingWarning(isCurrent)] : [];
   const next = nextAfterScan(call, scan, standing, isCurrent);
+  const fallsShort = call.has("confirmed") && (!isAllConfirmed(confirmed) || isPartingLeft);
   if (call.has("json")) {
     const { warnings } = file.remarks;
     tell(caveats);
@@ -11361,10 +11370,11 @@ async function scanCommand(call: Call, file: RegisterFile): Promise<number> {
     const counts = `${rows.length + failures.length} gap(s) across ${systems} system(s)${allowed}`;
     tell(caveats);
     tellNext(next);
-    say(`handover ${ready ? "READY" : "NOT READY"}: ${counts}`, ready ? "good" : "bad");
+    if (!ready) say(`handover NOT READY: ${counts}`, "bad");
+    else if (fallsShort) say(`handover READY: ${counts}; but --confirmed is not met`, "warn");
+    else say(`handover READY: ${counts}`, "good");
   }
-  const isFinished = isAllConfirmed(confirmed) && !isPartingLeft;
-  return ready && (isFinished || !call.has("confirmed")) ? EXIT.fine : EXIT.findings;
+  return ready && !fallsShort ? EXIT.fine : EXIT.findings;
 }
 
 // ── commands/impact.ts ───────────────────────────────────────────────────────────────────────────

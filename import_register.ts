@@ -3492,7 +3492,8 @@ class Parties {
       return;
     }
     for (const name of shortNames(address.mailbox)) {
-      if (!ROLE_MAILBOX.test(name) && !this.domains.client.has(name)) this.providerPeople.add(name);
+      const isPerson = !ROLE_MAILBOX.test(name) && !/\d[a-z]/.test(name);
+      if (isPerson && !this.domains.client.has(name)) this.providerPeople.add(name);
     }
   }
 
@@ -3555,12 +3556,14 @@ class Parties {
   /** True for a person to turn to who is the provider's. A first name with a surname may not be. */
   isProvidersPerson(text: string): boolean {
     const { person, asides } = splitPerson(text);
-    if (this.employerIn(asides) === "client") return false;
+    const employer = this.employerIn(asides);
+    if (employer) return employer === "provider";
+    // A role may stand first, as in "Account manager (Priya)".
+    if (asides.some((aside) => this.isProvidersName(wordsOfName(aside)))) return true;
     const name = fullNameIn(person);
-    if (!name) return this.mentionsProvider(text);
-    if (this.isProvidersName(name)) return true;
-    return name.some((word) => this.domains.provider.has(word) && !this.short.client.has(word)) ||
-      this.mentionsProvider(asides.join(" "));
+    if (!name) return this.mentionsProvider(person);
+    return this.isProvidersName(name) ||
+      name.some((word) => this.domains.provider.has(word) && !this.short.client.has(word));
   }
 
   /**
@@ -6009,8 +6012,8 @@ function readNotes({ text }: Cell): string {
 }
 
 function readOffSwitch(cell: Cell): string | Unreadable | undefined {
-  const whom = /^(?:ask|call|ring|e?mail|message|text|contact|tell) (.+)/i.exec(cell.text)?.[1];
-  if (whom && cell.sheet.parties.isProvidersPerson(whom)) {
+  const whom = /^(?:ask|call|ring|e?mail|message|text|contact|tell) ([^>]+)$/i.exec(cell.text)?.[1];
+  if (whom && cell.sheet.parties.isProvidersPerson(whom.split(/ (?:to|and) /)[0])) {
     cell.warn(
       "this off switch needs the provider; write one for the client",
     );

@@ -168,6 +168,8 @@ Deno.test("a line that opens with an item, and is no answer, is never let throug
       ["Twilio - had a problem", true],
       ["3: could not get in", true],
       ["Mail: ana@linden.example", false],
+      ["Mail | Facebook | Book now", false],
+      ["4-star rated", false],
       ["9: my lucky number", false],
     ]
   ) {

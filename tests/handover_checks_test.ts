@@ -54,7 +54,9 @@ Deno.test("a register that never had a gap or a sheet can be checked and confirm
   await decide(folder, "1-2: confirmed");
   assert.match(await folder.read("out/receipt.txt"), /Item 2 for Shop: you tried[^]*waiting: 3/);
   assert.equal((await scan(folder, "--out", "out")).code, 0);
-  assert.equal((await scan(folder, "--out", "out", "--confirmed")).code, 1);
+  const partly = await scan(folder, "--out", "out", "--confirmed");
+  assert.equal(partly.code, 1);
+  assert.match(partly.lastLine, /^handover READY: .*--confirmed is not met$/);
   assert.deepEqual(await checks(folder), { Texts: 3 });
   await decide(folder, "3: confirmed");
   assert.equal((await scan(folder, "--out", "out", "--confirmed")).code, 0);

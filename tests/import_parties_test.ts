@@ -190,6 +190,22 @@ Deno.test("the register remembers the provider's people, so that asking one clos
   const { stdout } = await folder.run("handover.ts", "scan", "handover.json");
   assert.equal(stdout.match(/other than to ask someone else/g).length, 2);
   assert.match((await runImport(folder, "in.csv")).lastLine, /0 added, 0 changed/);
+  await folder.run("import_register.ts", "handover.json", "--to-csv", "again.csv");
+  await folder.run("import_register.ts", "again.json", "again.csv");
+  assert.deepEqual(await folder.readJson("again.json"), await folder.readJson("handover.json"));
+});
+
+Deno.test("a remark about the provider does not make a contact or an off switch the provider's", async () => {
+  const { systems, stderr } = await imported(csv([
+    ["Name", "Kind", "Login email", "Contact", "Off switch"],
+    ["A", "account", "priya@kestrel.example", "", ""],
+    ["B", "account", "n8n@kestrel.example", "", ""],
+    ["C", "automation", "", "Joy Lim (trained by Priya)", "Ask Joy, she has the n8n login"],
+    ["D", "automation", "", "Front desk (Priya set it up)", "Contact form > Kestrel webhook > off"],
+  ]));
+  const contacts = systems.slice(2).map((one) => one.client_contact);
+  assert.deepEqual(contacts, ["Joy Lim (trained by Priya)", "Front desk (Priya set it up)"]);
+  assert.doesNotMatch(stderr, /warning/);
 });
 
 Deno.test("a first name that leaves the side in doubt gets a warning with the remedy", async () => {

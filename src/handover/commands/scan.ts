@@ -107,6 +107,7 @@ export async function scanCommand(call: Call, file: RegisterFile): Promise<numbe
   const isPartingLeft = ready && isPartingUnfinished(scan, standing, isCurrent);
   const caveats = isPartingLeft ? [partingWarning(isCurrent)] : [];
   const next = nextAfterScan(call, scan, standing, isCurrent);
+  const fallsShort = call.has("confirmed") && (!isAllConfirmed(confirmed) || isPartingLeft);
   if (call.has("json")) {
     const { warnings } = file.remarks;
     tell(caveats);
@@ -136,8 +137,9 @@ export async function scanCommand(call: Call, file: RegisterFile): Promise<numbe
     const counts = `${rows.length + failures.length} gap(s) across ${systems} system(s)${allowed}`;
     tell(caveats);
     tellNext(next);
-    say(`handover ${ready ? "READY" : "NOT READY"}: ${counts}`, ready ? "good" : "bad");
+    if (!ready) say(`handover NOT READY: ${counts}`, "bad");
+    else if (fallsShort) say(`handover READY: ${counts}; but --confirmed is not met`, "warn");
+    else say(`handover READY: ${counts}`, "good");
   }
-  const isFinished = isAllConfirmed(confirmed) && !isPartingLeft;
-  return ready && (isFinished || !call.has("confirmed")) ? EXIT.fine : EXIT.findings;
+  return ready && !fallsShort ? EXIT.fine : EXIT.findings;
 }

@@ -31,16 +31,16 @@ export function looksLikeAnswer(line: string, systems: SystemNames): boolean {
 
 /**
  * Whether a line opens with an item's number or a system's name, and says something about it. A
- * signature's "Website: linden.example" or "Phone 0161 496 0000" does not.
+ * signature's "Website: linden.example", "Website | Book now" or "Phone 0161 496 0000" does not.
  */
 export function pointsAtItem(
   line: string,
   items: Map<number, unknown>,
   systems: SystemNames,
 ): boolean {
-  const n = /^[- ]*(?:item |#)?(\d{1,9}) ?[:=-] ?[a-z]/i.exec(line)?.[1];
+  const n = /^[- ]*(?:item |#)?(\d{1,9})(?: ?[:=] ?| - )[a-z]/i.exec(line)?.[1];
   if (n !== undefined) return items.has(Number(n));
-  if (/@|\w\.[a-z]{2}|\d{3}/i.test(line.replace(/^[^:]*\([^)]*\)/, ""))) return false;
+  if (/[@|]|\w\.[a-z]{2}|\d{3}/i.test(line.replace(/^[^:]*\([^)]*\)/, ""))) return false;
   const words = line.slice(0, 200).replace(/^[- ]+/, "").split(" ", 9);
   return words.slice(1).some((_, last) =>
     systems().has(foldName(words.slice(0, last + 1).join(" ").replace(/[:,]$/, "")))

@@ -15,7 +15,8 @@ import {
   USUAL_EXPORT_AGE_DAYS,
 } from "../model/register.ts";
 import { KEYS, TOP_VERDICT_KEYS } from "../model/schema.ts";
-import { asClientsPerson, type Parties, partiesOf, type People, peopleIn } from "./parties.ts";
+import { type Parties, partiesOf } from "./parties.ts";
+import { asClientsPerson, type People, peopleIn } from "./people.ts";
 import { onlyAsksProvider } from "./runbooks.ts";
 import { defersToProvider } from "./statements.ts";
 import { readSystem, type Surroundings } from "./system.ts";

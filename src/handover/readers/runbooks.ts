@@ -4,7 +4,7 @@ import { INVISIBLE, isBlank, withPlainLines } from "../../lib/blanks.ts";
 import { readBytes, statOf } from "../../lib/files.ts";
 import { decodeText, isDocumentFile } from "../../lib/text.ts";
 import type { Runbook } from "../model/register.ts";
-import type { People } from "./parties.ts";
+import type { People } from "./people.ts";
 import { defersToProvider, givesNoAnswer, isMereRemark } from "./statements.ts";
 
 const RUNBOOK_LIMIT_MIB = 32;

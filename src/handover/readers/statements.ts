@@ -4,7 +4,7 @@
  * It knows English forms only, and takes any other text at its word.
  */
 import { INVISIBLE, SAYS_UNSURE, withPlainSpaces } from "../../lib/blanks.ts";
-import type { People } from "./parties.ts";
+import type { People } from "./people.ts";
 
 /** There is no such thing, or it has never been done. */
 const SAYS_ABSENT = new RegExp(

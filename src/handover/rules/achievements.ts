@@ -11,7 +11,7 @@ import {
   type System,
 } from "../model/register.ts";
 import { foldedWords } from "../model/wording.ts";
-import { asClientsPerson, peopleIn } from "../readers/parties.ts";
+import { asClientsPerson, peopleIn } from "../readers/people.ts";
 import type { Scan } from "./gaps.ts";
 import type { RegisterEditor } from "./register_editor.ts";
 import type { Step, StepKind } from "./steps.ts";

@@ -4,7 +4,7 @@ import { holdsSecret } from "../../lib/secrets.ts";
 import { excerpt, fewInWords } from "../../lib/words.ts";
 import { tickKeyOf } from "../model/progress.ts";
 import { isSameName, type Register } from "../model/register.ts";
-import { asClientsPerson, peopleIn } from "../readers/parties.ts";
+import { asClientsPerson, peopleIn } from "../readers/people.ts";
 import { type Claim, wordsAskedBy } from "./achievements.ts";
 import { stepLabel } from "./claims.ts";
 import type { Plan } from "./plan.ts";

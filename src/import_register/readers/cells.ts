@@ -229,8 +229,8 @@ function readNotes({ text }: Cell): string {
 }
 
 function readOffSwitch(cell: Cell): string | Unreadable | undefined {
-  const whom = /^(?:ask|call|ring|e?mail|message|text|contact|tell) (.+)/i.exec(cell.text)?.[1];
-  if (whom && cell.sheet.parties.isProvidersPerson(whom)) {
+  const whom = /^(?:ask|call|ring|e?mail|message|text|contact|tell) ([^>]+)$/i.exec(cell.text)?.[1];
+  if (whom && cell.sheet.parties.isProvidersPerson(whom.split(/ (?:to|and) /)[0])) {
     cell.warn(
       "this off switch needs the provider; write one for the client",
     );
