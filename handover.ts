@@ -6076,9 +6076,11 @@ function shortNamesAmong(names: string[][]): Set<string> {
   return new Set(names.map(([first]) => first).filter((first) => !withSurname.has(first)));
 }
 
+const BEFORE_ASIDE = /[(,<]| (?:at|from|of|[-\u2013@]) /;
+
 /** The words of a person's own name in a text such as "Sam Reed (accounts)" or "sam.reed@quill". */
 function personIn(text: string): string[] {
-  return foldedWords(text.split(/[@(,]| (?:at|from|of|-) /)[0]);
+  return foldedWords(text.split(BEFORE_ASIDE)[0].split("@")[0]);
 }
 
 function isPerson([first = ""]: string[]): boolean {
@@ -6099,7 +6101,10 @@ function peopleIn(register: Register): People {
     foldedWords(text).some((word) => hints.includes(word)) ||
     (isOwnDomain ? text.toLowerCase().includes(`@${domain}`) : false);
 
-  const theirs = [providerEmail, ...providerPeople, ...partiesIn(register).filter(namesProvider)]
+  // "Sam (Quill support)" shows whose person Sam is, and "Kim, trained by Quill" does not.
+  const namesEmployer = (party: string): boolean =>
+    party.split(BEFORE_ASIDE).some((part) => namesProvider(part.trim().replace(/^the | .*/g, "")));
+  const theirs = [providerEmail, ...providerPeople, ...partiesIn(register).filter(namesEmployer)]
     .map(personIn).filter(isPerson);
   const theirWords = new Set(theirs.flat());
   const ownWords = foldedWords(owner.name);

@@ -138,6 +138,7 @@ const FIELDS = {
     "Sam Okafor",
     "Robin Hale",
     "Account manager (Sam)",
+    "Nora, backup: Quill",
     "us",
     "Us (for now)",
     "new hire (starts Feb)",
