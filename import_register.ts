@@ -2682,9 +2682,9 @@ function keepDespite(system: JsonObject, gists: string[], report: Report): void 
 /** The register says "provider" where a file named a person, so their names are kept apart. */
 function rememberPeople(register: JsonObject, names: Iterable<string>): void {
   const all = [...textsIn(register, "provider_people"), ...names];
-  const isInFull = (name: string): boolean => all.some((other) => other.startsWith(`${name} `));
+  const withSurname = new Set(all.map((name) => /^(\S+) /.exec(name)?.[1]));
   const people = [...Map.groupBy(all, foldName).values()].map(([first]) => first)
-    .filter((name) => !isInFull(name));
+    .filter((name) => !withSurname.has(name));
   if (people.length > 0) setAt(register, ["provider_people"], people);
 }
 
@@ -3492,6 +3492,7 @@ class Parties {
       return;
     }
     for (const name of shortNames(address.mailbox)) {
+      // A digit within a word shows a product, as in "n8n@".
       const isPerson = !ROLE_MAILBOX.test(name) && !/\d[a-z]/.test(name);
       if (isPerson && !this.domains.client.has(name)) this.providerPeople.add(name);
     }
@@ -3513,8 +3514,7 @@ class Parties {
 
   /** The provider's people whom a text names, as "Ask Priya to pause it" does. */
   providersPeopleIn(text: string): string[] {
-    const words = text.split(/['\u2019]s\b|[\s,;:.()/]+/)
-      .filter((word) => word !== "");
+    const words = text.split(/['\u2019]s\b|[\s,;:.()/]+/).filter(Boolean);
     const isName = (word: string = ""): boolean => word.charAt(0) !== word.charAt(0).toLowerCase();
     return words.flatMap((word, at) => {
       if (!isName(word) || this.short.provider.has(foldName(word))) return [];

@@ -2670,7 +2670,7 @@ function countOf(counter: Counter, terms: Terms): Count {
     offsetsAsWritten: totals.tookOffsetAsWritten || undefined,
     overruled,
     unreadSheets: counter.unreadSheets.length > 0 ? counter.unreadSheets : undefined,
-    clashes: clashes.length > 0 ? clashes.slice(0, MAX_CLASHES_KEPT) : undefined,
+    clashes: clashes.length > 0 ? worstClashes(clashes) : undefined,
   };
   const unit = valuesPerUnit(recipe);
   const values = sample.values.map((value) => value / unit);
@@ -2738,6 +2738,12 @@ function weeksOf(recipe: Recipe, totals: Totals, window: Period, start: Day): Po
     points.push(point);
   }
   return points;
+}
+
+/** Those between two files come first, since the order of the files then decides the figure. */
+function worstClashes(clashes: Clash[]): Clash[] {
+  const rankOf = ({ file, by }: Clash): number => Number(file === by);
+  return clashes.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, MAX_CLASHES_KEPT);
 }
 
 // ── rules/empty_days.ts ──────────────────────────────────────────────────────────────────────────

@@ -102,6 +102,7 @@ export class Parties {
       return;
     }
     for (const name of shortNames(address.mailbox)) {
+      // A digit within a word shows a product, as in "n8n@".
       const isPerson = !ROLE_MAILBOX.test(name) && !/\d[a-z]/.test(name);
       if (isPerson && !this.domains.client.has(name)) this.providerPeople.add(name);
     }
@@ -123,8 +124,7 @@ export class Parties {
 
   /** The provider's people whom a text names, as "Ask Priya to pause it" does. */
   providersPeopleIn(text: string): string[] {
-    const words = text.split(/['\u2019]s\b|[\s,;:.()/]+/)
-      .filter((word) => word !== "");
+    const words = text.split(/['\u2019]s\b|[\s,;:.()/]+/).filter(Boolean);
     const isName = (word: string = ""): boolean => word.charAt(0) !== word.charAt(0).toLowerCase();
     return words.flatMap((word, at) => {
       if (!isName(word) || this.short.provider.has(foldName(word))) return [];

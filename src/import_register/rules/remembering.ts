@@ -30,9 +30,9 @@ export function keepDespite(system: JsonObject, gists: string[], report: Report)
 /** The register says "provider" where a file named a person, so their names are kept apart. */
 export function rememberPeople(register: JsonObject, names: Iterable<string>): void {
   const all = [...textsIn(register, "provider_people"), ...names];
-  const isInFull = (name: string): boolean => all.some((other) => other.startsWith(`${name} `));
+  const withSurname = new Set(all.map((name) => /^(\S+) /.exec(name)?.[1]));
   const people = [...Map.groupBy(all, foldName).values()].map(([first]) => first)
-    .filter((name) => !isInFull(name));
+    .filter((name) => !withSurname.has(name));
   if (people.length > 0) setAt(register, ["provider_people"], people);
 }
 

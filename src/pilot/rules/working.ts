@@ -10,7 +10,7 @@ import {
   weekOf,
 } from "../model/period.ts";
 import { isRunningTotal, type Recipe } from "../model/recipe.ts";
-import type { Point, Reading, Working } from "../model/results.ts";
+import type { Clash, Point, Reading, Working } from "../model/results.ts";
 import { fullWindowDays, quoted, type Terms } from "../model/terms.ts";
 import { nearlyMatches } from "./conditions.ts";
 import type { Counter, DayCount, Totals } from "./counter.ts";
@@ -59,7 +59,7 @@ export function countOf(counter: Counter, terms: Terms): Count {
     offsetsAsWritten: totals.tookOffsetAsWritten || undefined,
     overruled,
     unreadSheets: counter.unreadSheets.length > 0 ? counter.unreadSheets : undefined,
-    clashes: clashes.length > 0 ? clashes.slice(0, MAX_CLASHES_KEPT) : undefined,
+    clashes: clashes.length > 0 ? worstClashes(clashes) : undefined,
   };
   const unit = valuesPerUnit(recipe);
   const values = sample.values.map((value) => value / unit);
@@ -127,4 +127,10 @@ function weeksOf(recipe: Recipe, totals: Totals, window: Period, start: Day): Po
     points.push(point);
   }
   return points;
+}
+
+/** Those between two files come first, since the order of the files then decides the figure. */
+function worstClashes(clashes: Clash[]): Clash[] {
+  const rankOf = ({ file, by }: Clash): number => Number(file === by);
+  return clashes.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, MAX_CLASHES_KEPT);
 }
