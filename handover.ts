@@ -5184,6 +5184,7 @@ const KEYS = {
 
 /** The keys that bear on READY, and that can mean nothing else at the top of a register. */
 const TOP_VERDICT_KEYS: VerdictKey[] = [
+  "provider_people",
   "max_export_age_days",
   "max_drill_age_days",
   "review_after_days",

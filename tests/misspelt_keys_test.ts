@@ -19,6 +19,7 @@ const SYSTEM_KEYS = [
   [{ "billing.payer": "Marlin" }, /"payer" belongs inside "billing"/],
   [{ billing: { runs_as: "Marlin" } }, /"runs_as" belongs in another part/],
   [{ max_drill_age_days: 30 }, /belongs in another part/],
+  [{ provider_people: ["Sam"] }, /belongs in another part/],
   ...[
     "url",
     "built_by",
