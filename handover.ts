@@ -6058,14 +6058,20 @@ function partiesIn({ systems }: Register): Party[] {
 }
 
 /**
- * Whether these words hold the client's whole name, even run together as in a domain, or the first of
- * its words that is its own.
+ * Whether a text gives the client as someone's employer, as "Sam at Linden" and "sam@linden.example"
+ * do. "Sam (looks after Linden)" does not.
  */
-function namesClient(words: string[], { client, provider }: Register): boolean {
+function worksForClient(text: string, { client, provider }: Register): boolean {
+  // The client's own name may hold a comma or an "of".
+  if (text.includes(`(${client})`)) return true;
   const name = foldedWords(client);
   const shortName = name.find((word) => word.length > 3 && !foldedWords(provider).includes(word));
-  return name.every((word) => words.includes(word)) ||
-    [name.join(""), shortName ?? ""].some((word) => words.includes(word));
+  return text.split(BEFORE_ASIDE).flatMap((part) => part.split("@")).map(foldedWords).some((
+    words,
+  ) =>
+    name.every((word, at) => words[at] === word) ||
+    [name.join(""), shortName ?? ""].includes(words[0])
+  );
 }
 
 /**
@@ -6081,7 +6087,9 @@ const BEFORE_ASIDE = /[(,<]| (?:at|from|of|[-\u2013@]) /;
 
 /** The words of a person's own name in a text such as "Sam Reed (accounts)" or "sam.reed@quill". */
 function personIn(text: string): string[] {
-  return foldedWords(text.split(BEFORE_ASIDE)[0].split("@")[0]);
+  return foldedWords(
+    text.replace(/^(?:mrs?|ms|miss|dr)\.? /i, "").split(BEFORE_ASIDE)[0].split("@")[0],
+  );
 }
 
 function isPerson([first = ""]: string[]): boolean {
@@ -6120,7 +6128,7 @@ function peopleIn(register: Register): People {
     // A role may stand first, as in "Account manager (Sam)".
     const names = [personIn(contact), foldedWords(contact.split(/[()]/)[1] ?? "")];
     const seemsTheirs = namesProvider(contact) || names.some(mayBeTheirs);
-    return seemsTheirs && !namesClient(foldedWords(contact), register);
+    return seemsTheirs && !worksForClient(contact, register);
   });
 
   const { theirContacts = [], contacts = [] } = Object.groupBy(
@@ -6135,13 +6143,13 @@ function peopleIn(register: Register): People {
     positionOf(name, register) === undefined && !foldedWords(client).includes(name);
   const staff = new Set(everyone.map(([first]) => first).filter(isStaff));
   const namesStaff = (words: string[]): boolean =>
-    words.some((word, at) => staff.has(word) && !clientsPeople.has(`${word} ${words[at + 1]}`)) &&
-    !namesClient(words, register);
+    words.some((word, at) => staff.has(word) && !clientsPeople.has(`${word} ${words[at + 1]}`));
   const wholeName = ` ${foldedWords(provider).join(" ")} `;
   return {
     isProviders: (text) => {
       const words = foldedWords(text);
-      return namesProvider(text) || namesStaff(words) || ` ${words.join(" ")} `.includes(wholeName);
+      return namesProvider(text) || (namesStaff(words) && !worksForClient(text, register)) ||
+        ` ${words.join(" ")} `.includes(wholeName);
     },
     isProvidersContact,
     isKnown: (name) =>

@@ -138,6 +138,8 @@ const FIELDS = {
     "Sam Okafor",
     "Robin Hale",
     "Account manager (Sam)",
+    "Sam (looks after Linden)",
+    "Mr Sam Okafor",
     "Nora, backup: Quill",
     "us",
     "Us (for now)",
@@ -198,6 +200,7 @@ Deno.test("a contact who may be the owner of the provider's mailbox closes no ga
 Deno.test("a first name that both sides have is the provider's, unless more is said", async (t) => {
   const cases = [
     ["Call Chris", "H04"],
+    ["Ask Priya for the Linden switch", "H04"],
     ["Ask Chris Dunne to pause it", "H04"],
     ["WhatsApp Priya and she'll pause it", "H04"],
     ["Ask Chris Palmer to pause it"],
@@ -213,6 +216,12 @@ Deno.test("a first name that both sides have is the provider's, unless more is s
   for (const [at, [text, code]] of cases.entries()) {
     await t.step(text, () => assert.equal(gaps[`S${at}`], code));
   }
+});
+
+Deno.test("the form that the warning advises works for any name of a client", async () => {
+  const client = "The Bank of Leeds";
+  const systems = [job("A", { client_contact: `Sam Hill (${client})` })];
+  assert.deepEqual(await gapsOf(systems, { client, provider_people: ["Sam"] }), {});
 });
 
 Deno.test("a scan says why words that were typed do not count", async () => {
